@@ -1,0 +1,1 @@
+"""Collect, check and characterize the reasoning traces of language models."""

@@ -1,0 +1,20 @@
+"""The params of a study: one flat YAML file, checked before anything runs."""
+
+from scratchwork.params.benchmarks import BenchmarkSpec
+from scratchwork.params.corpora import CorpusSpec
+from scratchwork.params.models import ModelSpec, Prices
+from scratchwork.params.reading import check_params, locate, read_params
+from scratchwork.params.study import Params
+from scratchwork.params.traces import TraceSpec
+
+__all__ = [
+    "BenchmarkSpec",
+    "CorpusSpec",
+    "ModelSpec",
+    "Params",
+    "Prices",
+    "TraceSpec",
+    "check_params",
+    "locate",
+    "read_params",
+]

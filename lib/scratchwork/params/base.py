@@ -1,0 +1,15 @@
+"""What every part of the params has in common."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+Name = Annotated[str, StringConstraints(min_length=1)]
+
+
+class Spec(BaseModel):
+    """Unknown keys are refused, so that a misspelt one is never silently ignored."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, protected_namespaces=(), allow_inf_nan=False
+    )

@@ -1,0 +1,71 @@
+"""One entry of `models`."""
+
+import re
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+
+from scratchwork.params.base import Name, Spec
+from scratchwork.records import Condition
+
+Api = Literal["openrouter", "openai", "deepseek", "vllm", "llama.cpp", "ollama", "local"]
+Effort = Literal["minimal", "low", "medium", "high", "xhigh", "max"]
+
+
+class Prices(Spec):
+    """US dollars for a million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+
+
+class ModelSpec(Spec):
+    name: Name
+    model: Name
+    api: Api
+    weights: Literal["open", "closed"] | None = None
+    permission: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    provider: str | None = None
+    prices: Prices | None = None
+    conditions: tuple[Condition, ...] | None = None  # narrows the study's; empty for a mere recipient or judge
+
+    thinking: Literal["optional", "mandatory", "absent"] = "optional"
+    effort: Effort = "high"
+    lowest_effort: Effort = "low"
+    max_tokens: PositiveInt = 16384
+    temperature: float | None = Field(default=None, ge=0)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    tool_description: str | None = None
+    worked_example: bool = False
+
+    # For `api: local` alone.
+    revision: str | None = None
+    quantization: Literal["Q4_0", "Q8_0", "F16"] = "Q8_0"
+    chat_template: Literal["chatml-tools", "own"] | None = None
+    context: PositiveInt = 8192
+    threads: PositiveInt | None = None
+
+    @property
+    def closed(self) -> bool:
+        """Where `weights` is left out, a hosted model counts as closed unless its service has open ones only."""
+        return self.weights == "closed" if self.weights else self.api in ("openai", "openrouter")
+
+    @property
+    def may_be_forced(self) -> bool:
+        return not self.closed or bool((self.permission or "").strip())
+
+    @model_validator(mode="after")
+    def _keep_keys_out(self) -> Self:
+        """Params are copied into the run folder, so they must not be able to hold a key."""
+        if self.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.api_key_env):
+            raise ValueError("api_key_env takes the name of an environment variable in capitals, never the key itself")
+        if self.base_url:
+            address = urlsplit(self.base_url)
+            if address.scheme not in ("http", "https") or not address.hostname:
+                raise ValueError("base_url must start with http:// or https:// and name a host")
+            if address.username or address.password or address.query:
+                raise ValueError("base_url may hold no login and no query; name the key's variable in api_key_env")
+        return self

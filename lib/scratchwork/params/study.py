@@ -1,0 +1,92 @@
+"""The keys of a params file."""
+
+from collections import Counter
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from scratchwork.params.base import Spec
+from scratchwork.params.benchmarks import BenchmarkSpec
+from scratchwork.params.corpora import CorpusSpec
+from scratchwork.params.models import ModelSpec
+from scratchwork.params.traces import TraceSpec
+from scratchwork.records import Arm, Condition
+
+
+class Params(Spec):
+    # Extraction
+    benchmarks: tuple[BenchmarkSpec, ...] = ()
+    models: tuple[ModelSpec, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    samples: PositiveInt = 1
+    traces: tuple[TraceSpec, ...] = ()
+    judge: str | None = None
+    allow_unsandboxed_code: bool = False
+
+    # Calls
+    concurrency: PositiveInt = 8
+    max_cost_usd: NonNegativeFloat | None = None
+    max_turns: int = Field(default=8, ge=2)
+    call_timeout_s: PositiveFloat = 1800
+    retries: NonNegativeInt = 5
+    recording: str | None = None
+
+    # Alignment and characterization
+    equivalence_margin: float = Field(default=0.1, gt=0, lt=1)
+    tokenizer: Literal["rouge", "symbols"] = "rouge"
+    labeller: str | None = None
+    tree_estimate: bool | None = None
+
+    # Transplant
+    donors: tuple[str, ...] = ()
+    donor_condition: Condition = "forced"
+    recipients: tuple[str, ...] = ()
+    arms: tuple[Arm, ...] = ()
+    rewriter: str | None = None
+
+    # Contamination
+    corpora: tuple[CorpusSpec, ...] = ()
+    tau: float = Field(default=0.7, ge=0, lt=1)
+    window: int = Field(default=32, ge=8)
+    audit_workers: PositiveInt | None = None
+    dask_scheduler: str | None = None
+
+    # Figures and tables
+    order: tuple[str, ...] = ()
+    display_names: dict[str, str] = {}
+    figure_width: Literal["one_column", "two_columns"] | PositiveFloat = "two_columns"
+
+    def model_named(self, name: str) -> ModelSpec:
+        return next(model for model in self.models if model.name == name)
+
+    @property
+    def helper_names(self) -> list[str]:
+        """The models that read, judge or rewrite traces."""
+        return [name for name in (*self.recipients, self.judge, self.labeller, self.rewriter) if name]
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        models = [model.name for model in self.models]
+        benchmarks = [benchmark.name for benchmark in self.benchmarks]
+        lists = {
+            "models": models,
+            "benchmarks": benchmarks,
+            "corpora": [corpus.name for corpus in self.corpora],
+            "conditions": self.conditions,
+            "donors": self.donors,
+            "recipients": self.recipients,
+            "arms": self.arms,
+            "order": self.order,
+            "display_names": list(self.display_names.values()),
+        }
+        for key, names in lists.items():
+            if repeated := [name for name, count in Counter(names).items() if count > 1]:
+                raise ValueError(f"{key} names '{repeated[0]}' twice")
+        # Imported traces bring models of their own, which only the files can tell.
+        for name in (*self.helper_names, *(() if self.traces else self.donors)):
+            if name not in models:
+                raise ValueError(f"'{name}' is not the name of any of the models ({', '.join(models) or 'none given'})")
+        for benchmark in self.benchmarks:
+            if benchmark.fresh_of and benchmark.fresh_of not in benchmarks:
+                raise ValueError(f"fresh_of names '{benchmark.fresh_of}', which is not among the benchmarks")
+        return self

@@ -1,0 +1,91 @@
+"""The vocabulary that every other module shares."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+Condition = Literal["none", "prompted", "native", "forced"]
+Status = Literal[
+    "complete",
+    "truncated",
+    "turn_limit",
+    "malformed",
+    "force_ignored",
+    "thinking_leaked",
+    "refused",
+    "unsupported",
+    "failed",
+]
+Arm = Literal[
+    "no_trace",
+    "stripped",
+    "masked",
+    "answer_only",
+    "wrong_answer",
+    "other_problem",
+    "dense",
+    "expanded",
+    "padded",
+    "truncated_25",
+    "truncated_50",
+    "truncated_75",
+]
+Grader = Literal["math", "choice", "judge", "code"]
+
+CONDITIONS: tuple[Condition, ...] = get_args(Condition)
+STATUSES: tuple[Status, ...] = get_args(Status)
+ARMS: tuple[Arm, ...] = get_args(Arm)
+EPISODES = ("Read", "Analyze", "Plan", "Implement", "Explore", "Verify", "Monitor")
+# These say nothing about the model, so they count neither for it nor against it.
+UNGRADED: tuple[Status, ...] = ("unsupported", "failed")
+
+# A model as analysis code sees it: prompts in, reply texts out, None where no whole reply came.
+Judge = Callable[[Sequence[str]], list[str | None]]
+
+
+class StudyError(Exception):
+    """A fault that the user can mend. Shown as its message alone, of one or two lines."""
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython calls this in place of printing a traceback."""
+        return [f"error: {self}"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One operation in a generated problem's solution: `left operator right = value`."""
+
+    meaning: str
+    left: int
+    operator: Literal["+", "-", "*", "/"]
+    right: int
+    value: int
+
+
+@dataclass(frozen=True)
+class Problem:
+    """For a code problem, `answer` holds the tests as JSON text."""
+
+    id: str
+    statement: str
+    answer: str
+    category: str = ""
+    steps: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """`private` marks a set whose text must stay out of tables, executed notebooks and the report."""
+
+    name: str
+    problems: tuple[Problem, ...]
+    grader: Grader = "math"
+    private: bool = False
+    origin: str = ""
+
+
+def digest(value: Any) -> str:
+    """A hash of plain data that does not depend on the order of keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
