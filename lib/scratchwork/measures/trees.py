@@ -1,0 +1,68 @@
+"""Reasoning trees, after LCoT2Tree (Jiang et al. 2025).
+
+thoughts = split_thoughts(units, labels)
+steps = known_steps(thoughts, problem.steps)    # or judge_steps, or estimate_steps
+width, depth, nodes = tree_shape(build_tree(steps))
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import networkx as nx
+
+ROOT = 0
+_OPENS_THOUGHT = ("Explore", "Verify", "Monitor")
+
+
+class Shape(NamedTuple):
+    width: int
+    depth: int
+    nodes: int
+
+
+def split_thoughts(units: Sequence[str], labels: Sequence[str]) -> list[str]:
+    """The text of each thought, one unit a line. A thought starts at an Explore, Verify or Monitor unit.
+
+    A unit that carries on the same episode, or follows a pause, stays in its thought: a check of five
+    sentences is one thought, not five.
+    """
+    thoughts: list[list[str]] = []
+    previous = None
+    for unit, label in zip(units, labels, strict=True):
+        if not thoughts or (label in _OPENS_THOUGHT and previous not in (label, "Monitor")):
+            thoughts.append([])
+        thoughts[-1].append(unit)
+        previous = label
+    return ["\n".join(thought) for thought in thoughts]
+
+
+def build_tree(steps: Sequence[Sequence[int]]) -> nx.DiGraph:
+    """The tree for thoughts that work on the given steps, which are numbered from 1.
+
+    Nodes are numbered as they are made, from the root, 0. Each has a `level`, its step number, and
+    all but the root have a `thought`, an index into `steps`. Edges run from parent to child.
+    """
+    tree = nx.DiGraph()
+    tree.add_node(ROOT, level=0)
+    path = [(ROOT, 0)]  # from the root to the cursor, as (node, level)
+    for thought, worked_on in enumerate(steps):
+        levels = sorted(set(worked_on))
+        if not levels:
+            continue
+        if levels[0] < 1:
+            raise ValueError(f"steps are numbered from 1, but thought {thought} has step {levels[0]}")
+        while path[-1][1] >= levels[0]:
+            path.pop()
+        for level in levels:
+            node = len(tree)
+            tree.add_node(node, level=int(level), thought=thought)
+            tree.add_edge(path[-1][0], node)
+            path.append((node, level))
+    return tree
+
+
+def tree_shape(tree: nx.DiGraph) -> Shape:
+    """The most nodes on one level, the highest level, and the number of nodes, all without the root."""
+    on_level = Counter(level for node, level in tree.nodes(data="level") if node != ROOT)
+    return Shape(max(on_level.values(), default=0), max(on_level, default=0), on_level.total())
