@@ -1,0 +1,73 @@
+"""CSV and its kin."""
+
+import csv
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from scratchwork.problems.tabular.rows import HEADER_SEARCH_ROWS, Row, is_blank, known_count, no_header, rows_under
+from scratchwork.records import StudyError
+
+SEPARATORS = ",\t;|"
+LONGEST_HEADER = 100_000
+LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+def delimited_rows(text: str, source: str, known: Sequence[str]) -> Iterator[Row]:
+    csv.field_size_limit(2**31 - 1)
+    skipped, separator, header_line = _find_header(text, source, known)
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": separator + " " in header_line}
+    if separator == "\t" and _has_bare_quotes(text, skipped, header_line):
+        dialect["quoting"] = csv.QUOTE_NONE
+    header = next(csv.reader([header_line], **dialect))
+    width = max(index for index, name in enumerate(header, 1) if name.strip())
+    return rows_under(header, _records(text, source, skipped + 1, width, dialect), known)
+
+
+def _lines(text: str, start: int, stop: int | None = None) -> Iterator[str]:
+    return (line.group() for line in itertools.islice(LINE.finditer(text), start, stop))
+
+
+def _find_header(text: str, source: str, known: Sequence[str]) -> tuple[int, str, str]:
+    """The first line, and its separator, that names the most known columns."""
+    best, found = 0, None
+    for index, line in enumerate(_lines(text, 0, HEADER_SEARCH_ROWS)):
+        for separator in SEPARATORS if len(line) < LONGEST_HEADER else "":
+            count = known_count(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []), known)
+            if count > best:
+                best, found = count, (index, separator, line)
+        if best > 1:
+            break
+    if found is None:
+        raise no_header(source, known)
+    return found
+
+
+def _has_bare_quotes(text: str, skipped: int, header_line: str) -> bool:
+    """Many programs write tab-separated text without quoting, and then a quotation mark is only a character."""
+    if any(line.count("\t") != header_line.count("\t") for line in _lines(text, skipped) if line.strip()):
+        return False
+    cells = (cell for line in _lines(text, skipped) for cell in line.rstrip("\r\n").split("\t"))
+    return any(cell.startswith('"') and not re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in cells)
+
+
+def _records(
+    text: str, source: str, skipped: int, width: int, dialect: dict[str, Any]
+) -> Iterator[tuple[str, list[str]]]:
+    reader = csv.reader(_lines(text, skipped), strict=True, **dialect)
+    for row in itertools.count(skipped + 1):
+        line = skipped + reader.line_num + 1
+        place = f"{source}, row {row}" + (f" (line {line})" if line != row else "")
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            raise StudyError(f'{place}: a quoted cell is not closed, or a " within it is not doubled.') from None
+        if not all(map(is_blank, cells[width:])):
+            raise StudyError(
+                f"{place}: {len(cells)} cells under {width} column names. "
+                f"Put double quotes around a cell that holds {dialect['delimiter']!r}."
+            )
+        yield place, cells
