@@ -1,0 +1,50 @@
+"""Read the model-labelled units: stretches of public traces, and traces written for this project."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from public_traces import Trace, text_hash
+
+from scratchwork.measures.units import split_units
+from scratchwork.records import EPISODES
+
+LABELS = Path(__file__).with_name("labels")
+WRITTEN = "written"
+EPISODE_OF = {episode[0]: episode for episode in (*EPISODES, "Other")}
+
+
+class Stretch(NamedTuple):
+    """`units` is the whole trace, and `labels` covers it from `start` on."""
+
+    trace: str
+    model: str
+    problem: str
+    units: list[str]
+    start: int
+    labels: list[str]
+
+
+def public_stretches(traces: dict[str, Trace]) -> list[Stretch]:
+    stretches = []
+    for line in (LABELS / "public-episodes.jsonl").read_text(encoding="utf-8").splitlines():
+        row = json.loads(line)
+        if row["trace"] not in traces:
+            raise SystemExit(f"trace {row['trace']} ({row['model']}, {row['problem']}) is not in that folder")
+        units, start = split_units(traces[row["trace"]].text), row["start"]
+        if text_hash("\n".join(units[start : start + len(row["labels"])]), 12) != row["units"]:
+            raise SystemExit(f"trace {row['trace']} no longer splits into the units that were labelled")
+        labels = [EPISODE_OF[letter] for letter in row["labels"]]
+        stretches.append(Stretch(row["trace"], row["model"], row["problem"], units, start, labels))
+    return stretches
+
+
+def written_stretches() -> list[Stretch]:
+    """Blank lines separate traces. Each line is the first letter of an episode, a space and a unit."""
+    stretches = []
+    for path in sorted(LABELS.glob("written-*.txt")):
+        for number, block in enumerate(path.read_text(encoding="utf-8").strip().split("\n\n")):
+            name, lines = f"{path.stem}:{number}", block.splitlines()
+            labels = [EPISODE_OF[line[0]] for line in lines]
+            stretches.append(Stretch(name, WRITTEN, name, [line[2:] for line in lines], 0, labels))
+    return stretches
