@@ -1,7 +1,50 @@
 """One entry of `traces`."""
 
-from scratchwork.params.base import Spec
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from scratchwork.params.base import Name, Spec
+from scratchwork.records import Condition
+
+TraceField = Literal[
+    "benchmark",
+    "problem_id",
+    "category",
+    "statement",
+    "gold",
+    "model",
+    "condition",
+    "sample",
+    "status",
+    "correct",
+    "score",
+    "answer",
+    "trace",
+    "trace_kind",
+    "reply",
+    "messages",
+    "output_tokens",
+    "reasoning_tokens",
+    "cost_usd",
+]
 
 
 class TraceSpec(Spec):
-    path: str
+    path: Name | None = None  # a file, a glob or a folder
+    source: Literal["misguided-attention"] | None = None
+    # These three hold for every row, whatever the file says.
+    benchmark: Name | None = None
+    model: Name | None = None
+    condition: Condition | None = None
+    columns: dict[TraceField, Name] = {}
+    condition_names: dict[str, Condition] = {}
+    pass_score: float | None = None
+    summary: bool = False
+    private: bool = False
+
+    @model_validator(mode="after")
+    def _check_origin(self) -> Self:
+        if not (self.path or self.source):
+            raise ValueError("needs the key 'path' or 'source'")
+        return self
