@@ -1,0 +1,10 @@
+"""The contamination audit: what benchmarks share with corpora, and whether it shows in the results.
+
+A scan's worker processes import this package, so the parts that need pandas are imported from their own modules:
+`scan`, `verdicts`, `gaps` and `evidence`.
+"""
+
+from scratchwork.audit.shards import corpus_files
+from scratchwork.audit.tokens import SHORTEST_RUN, tokenize
+
+__all__ = ["SHORTEST_RUN", "corpus_files", "tokenize"]

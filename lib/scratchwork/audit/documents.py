@@ -1,0 +1,219 @@
+"""Read a shard's documents one by one, and count what cannot be read."""
+
+import io
+import json
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from scratchwork.audit.fields import refuse_field, refuse_size, text_at
+from scratchwork.audit.markup import declared_encoding, html_text
+from scratchwork.audit.shards import Reading, Shard
+from scratchwork.audit.streams import BUFFER_BYTES, PACKED_SUFFIXES, WIDE_MARKS, Unpacked, format_of, head_of
+from scratchwork.records import StudyError
+
+# Its row in the shard (0 where the file is one document), its id if it has one, and its text.
+Document = tuple[int, Any, str]
+# A file that starts with so many rows without text is refused at once, not after hours of scanning.
+PATIENCE = 1000
+
+
+def read_documents(shard: Shard, reading: Reading) -> Iterator[Document]:
+    head = head_of(shard.path)
+    kind = shard.spec.format or format_of(shard.path, head)
+    if not shard.stop:
+        if shard.path.suffix.lower() in (*PACKED_SUFFIXES, ".parquet"):
+            reading.damage = "the file is empty"
+    elif head.startswith(b"version https://git-lfs"):
+        reading.damage = "a Git LFS pointer stands in for the file"
+    elif kind is None:
+        reading.damage = "a binary file of no known format"
+    elif kind == "parquet":
+        yield from _parquet(shard, reading)
+    elif kind == "table":
+        yield from _table(shard, reading)
+    else:
+        yield from _streamed(shard, reading, kind)
+
+
+def _streamed(shard: Shard, reading: Reading, kind: str) -> Iterator[Document]:
+    unpacked = Unpacked(shard.path)
+    with io.BufferedReader(unpacked, BUFFER_BYTES) as stream:
+        if kind == "jsonl":
+            yield from _json_lines(_lines(stream, unpacked, shard, reading), shard, reading)
+        elif kind == "lines":
+            for line in _lines(stream, unpacked, shard, reading):
+                yield reading.rows, None, _decode(line, reading)
+        elif kind == "wet":
+            yield from _crawl(stream, shard, reading)
+        elif len(data := stream.read(shard.limit + 1)) > shard.limit:
+            refuse_size(shard)
+        else:
+            yield 0, None, _page_text(data, reading) if kind == "html" else _decode(data, reading)
+    reading.damage = unpacked.damage or reading.damage
+
+
+def _lines(stream: io.BufferedReader, unpacked: Unpacked, shard: Shard, reading: Reading) -> Iterator[bytes]:
+    limit, at = shard.limit, 0
+    whole = shard.start == 0 and shard.stop == shard.stamp[0]
+    if shard.start:
+        # The line that runs into this shard belongs to the one before.
+        at = unpacked.source.seek(shard.start - 1)
+        while at < shard.stop and (piece := stream.readline(BUFFER_BYTES)):
+            at += len(piece)
+            if piece.endswith(b"\n"):
+                break
+    read_line = stream.readline
+    if whole and stream.peek(2).startswith(WIDE_MARKS):
+        wide = io.TextIOWrapper(stream, "utf-16", "replace")
+        read_line = lambda size: wide.readline(size).encode()  # type: ignore[assignment, misc]  # noqa: E731
+    while (whole or at < shard.stop) and (line := read_line(limit + 1)):
+        reading.rows += 1
+        if len(line) > limit:
+            refuse_size(shard, f", the line at byte {at}," if shard.start else f", line {reading.rows},")
+        at += len(line)
+        yield line
+
+
+def _json_lines(lines: Iterator[bytes], shard: Shard, reading: Reading) -> Iterator[Document]:
+    field, id_field = shard.spec.text_field, shard.spec.id_field
+    decoder = json.JSONDecoder(strict=False)
+    found, lacking, names = False, 0, []
+    for line in lines:
+        try:
+            row = _parse(line, decoder)
+            text = row.get(field) if type(row) is dict else None
+            if type(text) is not str:
+                text = text_at(row, field) if isinstance(row, dict) else None
+        except (ValueError, RecursionError) as error:
+            if line.decode("utf-8-sig", "replace").strip():
+                reading.skip_row("not UTF-8" if isinstance(error, UnicodeError) else "not valid JSON")
+            continue
+        if text is not None:
+            found = True
+            yield reading.rows, row.get(id_field), text
+        elif isinstance(row, dict):
+            reading.skip_row(f"no text in the field '{field}'")
+            lacking, names = lacking + 1, names or list(row)
+            if lacking == PATIENCE and not found:
+                break
+        else:
+            reading.skip_row("not a JSON object")
+    if lacking and not found and (shard.start == 0 or lacking == PATIENCE):
+        refuse_field(shard, names)
+
+
+def _parse(line: bytes, decoder: json.JSONDecoder) -> Any:
+    text = line.decode()
+    if text[0] == "{":
+        # This spares the common line two searches for white space.
+        row, end = decoder.raw_decode(text)
+        if text[end:] == "\n":
+            return row
+    return decoder.decode(text.lstrip("\ufeff"))
+
+
+def _decode(data: bytes, reading: Reading, declared: str | None = None) -> str:
+    from scratchwork.problems.tabular.decoding import decode
+
+    for encoding in (None,) if data.startswith(WIDE_MARKS) else ("utf-8", declared):
+        try:
+            return decode(data, "", encoding)
+        except StudyError:
+            continue
+    reading.skip_row("in a doubtful encoding, so read as UTF-8 as far as that goes")
+    return data.decode(errors="replace")
+
+
+def _page_text(data: bytes, reading: Reading, content_type: str = "") -> str:
+    return html_text(_decode(data, reading, declared_encoding(content_type.encode() + data[:4096])))
+
+
+def _crawl(stream: BinaryIO, shard: Shard, reading: Reading) -> Iterator[Document]:
+    """The extracted text of a WET file, and the pages of a WARC file."""
+    from warcio.archiveiterator import WARCIterator
+    from warcio.exceptions import ArchiveLoadFailed
+
+    records = WARCIterator(stream)
+    try:
+        for record in records:
+            reading.rows += 1
+            headers = record.http_headers or record.rec_headers
+            content_type = headers.get_header("Content-Type", "").lower()
+            if not record.length and record.rec_headers.get_header("Content-Length") != "0":
+                reading.damage = "a record is cut off in its header"
+                return
+            if record.rec_type == "conversion" or (
+                record.rec_type in ("response", "resource") and "text/" in content_type
+            ):
+                if (
+                    record.length > shard.limit
+                    or len(data := record.content_stream().read(shard.limit + 1)) > shard.limit
+                ):
+                    refuse_size(shard, f", record {reading.rows},")
+                text = _page_text(data, reading, content_type) if "html" in content_type else _decode(data, reading)
+                yield reading.rows, record.rec_headers.get_header("WARC-Target-URI"), text
+            records.read_to_end()
+            if record.raw_stream.limit:
+                reading.damage = "the last record is cut off"
+    except (
+        ArchiveLoadFailed,
+        AttributeError,
+    ):  # the second is warcio's answer to a response cut off before its address
+        reading.damage = f"unreadable after record {reading.rows}"
+    if records.err_count:
+        reading.damage = "some records are longer than their headers say"
+
+
+def _parquet(shard: Shard, reading: Reading) -> Iterator[Document]:
+    import pyarrow
+    from pyarrow import parquet
+
+    field, id_field = shard.spec.text_field, shard.spec.id_field
+    try:
+        with parquet.ParquetFile(shard.path, buffer_size=BUFFER_BYTES, pre_buffer=False) as file:
+            names, groups, size = file.schema_arrow.names, file.num_row_groups, shard.stamp[0]
+            column = field if field in names else field.partition(".")[0]
+            if column not in names:
+                refuse_field(shard, names)
+            columns = [name for name in names if name in (column, id_field)]
+            for group in range(groups * shard.start // size, groups * shard.stop // size):
+                mean_bytes = _mean_row_bytes(file.metadata.row_group(group), column)
+                if mean_bytes > shard.limit:
+                    refuse_size(shard, f", a row of row group {group + 1},")
+                batch_rows = max(1, min(256, 4 * BUFFER_BYTES // (mean_bytes + 1)))
+                for batch in file.iter_batches(batch_rows, [group], columns, use_threads=False):
+                    for row in batch.to_pylist():
+                        reading.rows += 1
+                        if (text := text_at(row, field)) is None:
+                            refuse_field(shard, names)
+                        yield reading.rows, row.get(id_field), text
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        if getattr(error, "errno", None):
+            raise
+        reading.damage = "the Parquet file is cut off or damaged"
+
+
+def _mean_row_bytes(group: Any, column: str) -> int:
+    chunks = [group.column(number) for number in range(group.num_columns)]
+    size = sum(chunk.total_uncompressed_size for chunk in chunks if f"{chunk.path_in_schema}.".startswith(f"{column}."))
+    return size // max(group.num_rows, 1)
+
+
+def _table(shard: Shard, reading: Reading) -> Iterator[Document]:
+    """CSV, a workbook or one JSON value. These are read whole, so the limit holds for the file."""
+    from scratchwork.problems.tabular import as_text, column_key, read_rows
+
+    outer, _, inner = shard.spec.text_field.partition(".")
+    column, id_column = column_key(outer), column_key(shard.spec.id_field)
+    names: list[str] = []
+    found = False
+    for row in read_rows(shard.path, (column, id_column), shard.limit):
+        reading.rows += 1
+        names = names or list(row.values)
+        if column not in row.values:
+            reading.skip_row(f"no text in the field '{shard.spec.text_field}'")
+            continue
+        found, cell = True, row.values[column]
+        yield reading.rows, as_text(row.values.get(id_column)), text_at(cell, inner) or ""
+    if names and not found:
+        refuse_field(shard, names)

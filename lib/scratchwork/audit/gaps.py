@@ -1,0 +1,87 @@
+"""Do flagged items fare differently from clean ones of the same length?"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from scratchwork.audit.tokens import tokenize
+from scratchwork.records import Benchmark
+from scratchwork.stats import ALPHA
+
+# Two items are of like length if the longer has at most this many times the tokens of the shorter.
+CALIPER = 1.1
+
+
+class Gap(NamedTuple):
+    """Flagged less clean, with a 95% interval. What the items cannot tell is NaN."""
+
+    flagged_items: int
+    clean_items: int
+    flagged: float
+    clean: float
+    gap: float
+    low: float
+    high: float
+
+
+def raw_gap(values: pd.Series, is_flagged: pd.Series) -> Gap:
+    """`values` has one entry an item: average its repeats first."""
+    known = values.notna()
+    flagged, clean = (values[known & group].to_numpy(float) for group in (is_flagged, ~is_flagged))
+    return _gap(flagged, clean, np.ones(len(clean)))
+
+
+def matched_gap(values: pd.Series, is_flagged: pd.Series, tokens: pd.Series) -> Gap:
+    """Each flagged item against the mean of the clean items of like length. One that has none is left out."""
+    known = values.notna()
+    flagged, clean = (values[known & group].to_numpy(float) for group in (is_flagged, ~is_flagged))
+    lengths, length_of, flagged_counts = np.unique(tokens[known & is_flagged], return_inverse=True, return_counts=True)
+    clean_lengths = tokens[known & ~is_flagged].to_numpy()
+    alike = (lengths[:, None] <= CALIPER * clean_lengths) & (clean_lengths <= CALIPER * lengths[:, None])
+    partners = alike.sum(axis=1)
+    weights = (flagged_counts / np.maximum(partners, 1)) @ alike
+    return _gap(flagged[partners[length_of] > 0], clean[weights > 0], weights[weights > 0])
+
+
+def _gap(flagged: np.ndarray, clean: np.ndarray, weights: np.ndarray) -> Gap:
+    from scipy.special import stdtrit
+
+    means = [
+        float(flagged.mean()) if len(flagged) else math.nan,
+        float(np.average(clean, weights=weights)) if len(clean) else math.nan,
+    ]
+    margin = math.nan
+    if min(len(flagged), len(clean)) >= 2 and (overall := np.concatenate([flagged, clean]).var(ddof=1)) > 0:
+        # A few items that happen to agree must not pass for certainty, so no group varies less than both together.
+        variance = max(flagged.var(ddof=1), overall) / len(flagged)
+        variance += max(clean.var(ddof=1), overall) * (weights**2).sum() / weights.sum() ** 2
+        margin = float(stdtrit(len(flagged) + len(clean) - 2, 1 - ALPHA / 2)) * math.sqrt(variance)
+    gap = means[0] - means[1]
+    return Gap(len(flagged), len(clean), means[0], means[1], gap, gap - margin, gap + margin)
+
+
+def attempts_on(benchmarks: Sequence[Benchmark], attempts: pd.DataFrame) -> pd.DataFrame:
+    """The attempts at these benchmarks' problems, under the names that the benchmarks give them.
+
+    Imported results often number their problems in another way, so the statement counts for more than the id.
+    """
+    by_id = {(benchmark.name, problem.id): problem for benchmark in benchmarks for problem in benchmark.problems}
+    wording = {key: " ".join(tokenize(problem.statement)) for key, problem in by_id.items()}
+    by_wording = {text: key for key, text in reversed(wording.items())}
+
+    def find(benchmark: str, problem_id: str, statement: str) -> tuple[str, str] | None:
+        key, text = (benchmark, problem_id), " ".join(tokenize(statement))
+        if key in by_id and (not text or text == wording[key]):
+            return key
+        if text and text in by_wording:
+            return by_wording[text]
+        return key if key in by_id and wording[key] in text else None  # a prompt may add an instruction
+
+    given = list(attempts[["benchmark", "problem_id", "statement"]].fillna("").itertuples(index=False, name=None))
+    found = {problem: find(*problem) for problem in set(given)}
+    keys = [key for problem in given if (key := found[problem])]
+    kept = attempts.loc[np.array([found[problem] is not None for problem in given], bool)]
+    return kept.assign(benchmark=[key[0] for key in keys], problem_id=[key[1] for key in keys])

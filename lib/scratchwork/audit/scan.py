@@ -1,0 +1,176 @@
+"""Audit benchmarks against corpora: scan the shards that have no stored result, and merge them all."""
+
+import itertools
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from scratchwork.audit.fields import id_text
+from scratchwork.audit.shards import Match, Shard, ShardResult, corpus_files, shards_of
+from scratchwork.audit.store import ResultStore
+from scratchwork.audit.tokens import SHORTEST_RUN, tokenize
+from scratchwork.params import CorpusSpec
+from scratchwork.records import Benchmark, StudyError
+
+FAULT_COLUMNS = ["corpus", "file", "broken_rows", "fault"]
+
+
+class Audit(NamedTuple):
+    overlaps: pd.DataFrame  # a row for each item and corpus
+    corpora: pd.DataFrame  # how much of each corpus was read
+    faults: pd.DataFrame  # a row for each file that could not be read in full
+    scanned: int  # how many shards this call scanned; the others had stored results
+
+
+class Merged(NamedTuple):
+    """One corpus's shards taken together."""
+
+    best: dict[int, tuple[Match, str]]  # each item's longest run, with the name of its document
+    seen: np.ndarray
+    summary: dict[str, Any]
+    faults: list[tuple[str, str, int, str]]
+
+
+def audit_corpora(
+    benchmarks: Sequence[Benchmark],
+    corpora: Sequence[CorpusSpec],
+    params_dir: Path,
+    cache: Path,
+    *,
+    traces: Mapping[str, str] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> Audit:
+    """`traces` holds the run's traces by name. `progress` gets the bytes done and due, after each shard."""
+    items = [tokenize(problem.statement) for benchmark in benchmarks for problem in benchmark.problems]
+    if not items or not corpora:
+        raise StudyError("An audit needs at least one problem and one corpus.")
+    folder = Path(os.path.abspath(cache / "audit"))
+    plan = {spec: _plan(spec, params_dir, folder, traces or {}) for spec in corpora}
+    store = ResultStore(folder, items)
+    distinct = {store.file_for(shard): shard for shards in plan.values() for shard in shards}
+    due = [shard for shard in distinct.values() if store.load(shard) is None]
+    if due:
+        done, total = 0, sum(shard.stop - shard.start for shard in due)
+        with closing(_scan(due, items, workers, scheduler)) as results:  # type: ignore[type-var]
+            for shard, result in results:
+                store.save(shard, result)
+                done += shard.stop - shard.start
+                if progress:
+                    progress(done, total)
+    merged = [_merge(shards, store, sum(len(item) + 1 for item in items)) for shards in plan.values()]
+    return Audit(
+        pd.concat([_overlaps(benchmarks, items, corpus) for corpus in merged], ignore_index=True),
+        pd.DataFrame([corpus.summary for corpus in merged]),
+        pd.DataFrame([fault for corpus in merged for fault in corpus.faults], columns=FAULT_COLUMNS),
+        len(due),
+    )
+
+
+def _plan(spec: CorpusSpec, params_dir: Path, folder: Path, traces: Mapping[str, str]) -> list[Shard]:
+    if not spec.source:
+        return [shard for file in corpus_files(spec, params_dir) for shard in shards_of(spec, file)]
+    if not traces:
+        raise StudyError(f"Corpus '{spec.name}' is this run's traces, and the run has none.")
+    file = folder / "traces.jsonl"
+    rows = "".join(json.dumps({"id": name, "text": text}) + "\n" for name, text in traces.items()).encode()
+    # Writing the same bytes again would make the file look changed.
+    if not file.exists() or file.read_bytes() != rows:
+        folder.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(rows)
+    return shards_of(CorpusSpec(name=spec.name, source=spec.source, max_document_mb=spec.max_document_mb), file)
+
+
+def _scan(
+    shards: list[Shard], items: list[list[str]], workers: int | None, scheduler: str | None
+) -> Iterator[tuple[Shard, ShardResult]]:
+    # This imports numba, which a run with nothing to scan does without.
+    from scratchwork.audit.workers import scan_here, scan_on_cluster
+
+    # A cluster's workers see the corpus, but perhaps not the run's folder.
+    if local := [shard for shard in shards if not scheduler or shard.spec.source]:
+        yield from scan_here(local, items, workers)
+    if scheduler and (remote := [shard for shard in shards if not shard.spec.source]):
+        yield from scan_on_cluster(remote, items, scheduler)
+
+
+def _merge(shards: list[Shard], store: ResultStore, positions: int) -> Merged:
+    """Shards are taken in order and the first longest run wins, so it does not matter who scanned what."""
+    spec, root = shards[0].spec, os.path.commonpath([shard.path.parent for shard in shards])
+    best: dict[int, tuple[Match, str]] = {}
+    seen, faults = np.zeros(positions, bool), []
+    files = documents = tokens = longest = 0
+    for path, parts in itertools.groupby(shards, lambda shard: shard.path):
+        name, rows, broken, notes = id_text(path.relative_to(root).as_posix(), None), 0, 0, {}
+        for shard in parts:
+            if (result := store.load(shard)) is None:
+                raise StudyError(f"The stored result for {path} has gone from {store.folder}. Run again.")
+            for match in result.matches:
+                if match.item not in best or match.run > best[match.item][0].run:
+                    best[match.item] = match, match.document_id if spec.source else _document(name, rows, match)
+            seen[result.seen] = True
+            reading = result.reading
+            if reading.first_broken and not broken:
+                row, reason = reading.first_broken
+                notes[f"row {rows + row}: {reason}" if row else reason] = None
+            if reading.damage:
+                notes[reading.damage] = None
+            rows, broken = rows + reading.rows, broken + reading.broken_rows
+            documents, tokens = documents + reading.documents, tokens + result.tokens
+            longest = max(longest, result.longest_document)
+        files += 1
+        if notes:
+            faults.append((spec.name, name, broken, "; ".join(notes)))
+    if longest < SHORTEST_RUN:
+        cause = f"{faults[0][1]}: {faults[0][3]}." if faults else "Check `path` and `text_field`."
+        lack = f"has no document of {SHORTEST_RUN} tokens or more" if tokens else "is empty"
+        raise StudyError(f"Corpus '{spec.name}' {lack}, so it could match nothing.\n{cause}")
+    summary = {"corpus": spec.name, "control": spec.control, "files": files, "documents": documents, "tokens": tokens}
+    state = {"broken_rows": sum(fault[2] for fault in faults), "faulty_files": len(faults), "complete": not faults}
+    return Merged(best, seen, summary | state, faults)
+
+
+def _document(file: str, earlier_rows: int, match: Match) -> str:
+    row = f":{earlier_rows + match.row}" if match.row else ""
+    return f"{file}{row} ({match.document_id})" if match.document_id else f"{file}{row}"
+
+
+def _overlaps(benchmarks: Sequence[Benchmark], items: list[list[str]], corpus: Merged) -> pd.DataFrame:
+    # The text around any match may be a private item, or a trace on one.
+    show_context = not any(benchmark.private for benchmark in benchmarks)
+    problems = [(benchmark, problem) for benchmark in benchmarks for problem in benchmark.problems]
+    rows, runs, start = [], [], 0
+    for number, ((benchmark, problem), item) in enumerate(zip(problems, items, strict=True)):
+        match, document = corpus.best.get(number, (Match(number, 0, start, 0, "", "", "", ""), ""))
+        grams = len(item) - SHORTEST_RUN + 1
+        rows.append(
+            {
+                "benchmark": benchmark.name,
+                "problem_id": problem.id,
+                "category": problem.category,
+                "corpus": corpus.summary["corpus"],
+                "tokens": len(item),
+                "longest_run": match.run,
+                "share": match.run / len(item) if item else 0.0,
+                "coverage": corpus.seen[start : start + len(item)].sum() / grams if grams > 0 else np.nan,
+                "complete": corpus.summary["complete"],
+                "document": document,
+                "before": match.before if show_context else "",
+                "match": "" if benchmark.private else match.text,
+                "after": match.after if show_context else "",
+            }
+        )
+        end = match.position - start + 1
+        runs.append(" ".join(item[end - match.run : end]))
+        start += len(item) + 1
+    frame = pd.DataFrame(rows)
+    same_run = frame.groupby([frame.benchmark, pd.Series(runs)]).tokens.transform("size")
+    frame.insert(frame.columns.get_loc("complete"), "same_run", same_run.where(frame.longest_run > 0, 0))
+    return frame

@@ -1,0 +1,115 @@
+"""Find a corpus's files, cut them into shards, and say what a shard's scan gives."""
+
+import glob
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from scratchwork.audit.streams import can_be_split
+from scratchwork.params import CorpusSpec, locate
+from scratchwork.records import StudyError
+
+SHARD_BYTES = 64_000_000
+
+
+@dataclass(frozen=True)
+class Shard:
+    """The rows of a file that start in `start:stop`, in bytes. `stamp` changes whenever the file does."""
+
+    spec: CorpusSpec
+    path: Path
+    start: int
+    stop: int
+    stamp: tuple[int, int, int]
+
+    @property
+    def limit(self) -> int:
+        """The most bytes that one document may have."""
+        return int(self.spec.max_document_mb * 1e6)
+
+
+@dataclass
+class Reading:
+    """How far a shard could be read. `rows` counts lines or records, so that later shards can number theirs."""
+
+    rows: int = 0
+    documents: int = 0
+    broken_rows: int = 0
+    first_broken: tuple[int, str] | None = None
+    damage: str | None = None  # what is wrong with the file as a whole
+
+    def skip_row(self, reason: str) -> None:
+        self.broken_rows += 1
+        self.first_broken = self.first_broken or (self.rows, reason)
+
+
+class Match(NamedTuple):
+    """An item's longest run. `position` is that of its last token, and `row` is 0 where a file is one document."""
+
+    item: int
+    run: int
+    position: int
+    row: int
+    document_id: str
+    before: str
+    text: str
+    after: str
+
+
+@dataclass
+class ShardResult:
+    reading: Reading
+    tokens: int = 0
+    longest_document: int = 0
+    matches: list[Match] = field(default_factory=list)
+    seen: list[int] = field(default_factory=list)  # the positions at which an 8-gram of the shard ends
+
+
+def corpus_files(spec: CorpusSpec, params_dir: Path) -> list[Path]:
+    """The files that a path, folder or glob names, in a fixed order. The run's own traces have none."""
+    if spec.path is None:
+        return []
+    named = locate(spec.path, params_dir)
+    pattern = os.path.expanduser(spec.path)
+    hits = [named] if named.exists() else glob.glob(pattern, root_dir=params_dir, recursive=True)
+    visited: set[Path] = set()
+    files = [file for hit in sorted(hits) for file in _files_at(Path(os.path.abspath(params_dir / hit)), visited)]
+    if not files:
+        raise StudyError(f"Corpus '{spec.name}': no file matches {named}.")
+    return files
+
+
+def _files_at(path: Path, visited: set[Path]) -> Iterator[Path]:
+    """Links are followed, and what two of them lead to is read once. Hidden entries of a folder are left out."""
+    try:
+        target = Path(os.path.realpath(path, strict=True))
+        if target in visited:
+            return
+        visited.add(target)
+        if target.is_dir():
+            for entry in sorted(path.iterdir()):
+                if not entry.name.startswith("."):
+                    yield from _files_at(entry, visited)
+        elif target.is_file():
+            yield path
+    except OSError as error:
+        cannot_read(path, error)
+
+
+def shards_of(spec: CorpusSpec, path: Path) -> list[Shard]:
+    try:
+        status = path.stat()
+        size = status.st_size
+        split = size > SHARD_BYTES and can_be_split(path, spec.format)
+    except OSError as error:
+        cannot_read(path, error)
+    # The change time moves even when a copy restores the modification time.
+    stamp = (size, status.st_mtime_ns, status.st_ctime_ns)
+    count = -(-size // SHARD_BYTES) if split else 1
+    return [Shard(spec, path, size * part // count, size * (part + 1) // count, stamp) for part in range(count)]
+
+
+def cannot_read(path: Path, error: OSError) -> NoReturn:
+    raise StudyError(f"Cannot read {path}: {error.strerror or error}.") from None

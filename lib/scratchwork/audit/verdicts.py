@@ -1,0 +1,52 @@
+"""From overlaps to verdicts. Any τ and window can be applied without another scan."""
+
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from scratchwork.audit.tokens import SHORTEST_RUN
+from scratchwork.records import Benchmark, digest
+
+# PaLM's rule: at least this share of an item's 8-grams occurs somewhere in the corpus.
+COVERAGE_THRESHOLD = 0.7
+
+
+def flagged(overlaps: pd.DataFrame, tau: float, window: int = SHORTEST_RUN) -> pd.Series:
+    """A run of at least `window` tokens whose share of the item exceeds τ."""
+    return (overlaps.longest_run >= window) & (overlaps.share > tau)
+
+
+def with_verdicts(overlaps: pd.DataFrame, tau: float, window: int) -> pd.DataFrame:
+    """Adds our `verdict`, the published rule with its `window`, and the rule by coverage."""
+    verdict = flagged(overlaps, tau).map({True: "contaminated", False: "clean"})
+    rules = {
+        "verdict": verdict.where(overlaps.tokens >= SHORTEST_RUN, "too_short"),
+        "published_rule": flagged(overlaps, tau, window),
+        "coverage_rule": overlaps.coverage >= COVERAGE_THRESHOLD,
+    }
+    return pd.concat([overlaps.loc[:, :"coverage"], pd.DataFrame(rules), overlaps.loc[:, "same_run":]], axis=1)
+
+
+def write_clean_subset(benchmark: Benchmark, verdicts: pd.DataFrame, folder: Path) -> tuple[Path | None, int]:
+    """Write the items that are `clean` in every corpus as a problem file, and count them.
+
+    A private benchmark gets no file, and nor does one without a clean item.
+    """
+    own = verdicts[verdicts.benchmark == benchmark.name]
+    clean = set(own.problem_id) - set(own.problem_id[own.verdict != "clean"])
+    plain = re.fullmatch(r"\w[\w.-]{0,99}", benchmark.name, re.ASCII)
+    stem = benchmark.name if plain else re.sub(r"\W+", "-", benchmark.name)[:40] + f"-{digest(benchmark.name)[:8]}"
+    file = folder / f"{stem.lstrip('-')}.jsonl"
+    if benchmark.private or not clean:
+        file.unlink(missing_ok=True)
+        return None, len(clean)
+    rows = (
+        {"id": problem.id, "problem": problem.statement, "answer": problem.answer, "category": problem.category}
+        for problem in benchmark.problems
+        if problem.id in clean
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    file.write_text("".join(json.dumps(row) + "\n" for row in rows), newline="\n")
+    return file, len(clean)

@@ -1,0 +1,96 @@
+"""Run the scan of shards in this process, in a pool of processes, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+
+from scratchwork.audit.index import Index, build_index
+from scratchwork.audit.matching import scan_shard
+from scratchwork.audit.shards import Shard, ShardResult
+from scratchwork.records import StudyError
+
+Items = Sequence[Sequence[str]]
+Scanned = Iterator[tuple[Shard, ShardResult]]
+# Less than this is scanned before a pool would have started.
+POOL_PAYS_FROM_BYTES = 32_000_000
+CONNECT_TIMEOUT_S = 15
+WORKER_TIMEOUT_S = 120
+RESUME = "Finished shards are kept: run again to go on."
+
+_worker_index: Index  # set once in each process of a pool
+
+
+def scan_here(shards: Sequence[Shard], items: Items, workers: int | None) -> Scanned:
+    if workers is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        workers = cores if sum(shard.stop - shard.start for shard in shards) > POOL_PAYS_FROM_BYTES else 1
+    index = build_index(items)
+    if min(workers, len(shards)) > 1:
+        yield from _scan_in_pool(shards, index, min(workers, len(shards)))
+    else:
+        yield from ((shard, scan_shard(shard, index)) for shard in shards)
+
+
+def _scan_in_pool(shards: Sequence[Shard], index: Index, workers: int) -> Scanned:
+    # A Jupyter kernel has threads, so a fork of it may deadlock.
+    context = multiprocessing.get_context("spawn")
+    leash, held = context.Pipe(duplex=False)
+    with ProcessPoolExecutor(workers, context, _start_worker, (index, leash)) as pool, leash:
+        try:
+            pending = {pool.submit(_scan_in_worker, shard): shard for shard in shards}
+            for future in as_completed(pending):
+                yield pending.pop(future), future.result()
+        except BrokenProcessPool:
+            raise StudyError(f"A scan process died; if memory ran out, lower `audit_workers`.\n{RESUME}") from None
+        finally:
+            held.close()
+
+
+def _start_worker(index: Index, leash: "multiprocessing.connection.Connection") -> None:
+    """A worker ends as soon as its parent lets go of the leash, be it by finishing, failing or being killed."""
+    global _worker_index
+    _worker_index = index
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def end_with_parent() -> None:
+        leash.poll(None)
+        os._exit(0)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _scan_in_worker(shard: Shard) -> ShardResult:
+    return scan_shard(shard, _worker_index)
+
+
+def scan_on_cluster(shards: Sequence[Shard], items: Items, scheduler: str) -> Scanned:
+    try:
+        import distributed
+    except ImportError:
+        raise StudyError("`dask_scheduler` needs Dask: pip install 'scratchwork[dask]'.") from None
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError):
+        raise StudyError(f"No Dask scheduler answers at {scheduler}. Start one, or drop `dask_scheduler`.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=WORKER_TIMEOUT_S)
+        except TimeoutError:
+            raise StudyError(f"The Dask scheduler at {scheduler} has no workers.") from None
+        # A task, unlike scattered data, is computed again when the worker that holds it dies.
+        index = client.submit(_index_of_text, "\n".join(map(" ".join, items)))
+        pending = dict(zip(client.map(scan_shard, shards, index=index, pure=False), shards, strict=True))
+        try:
+            for future in distributed.as_completed(pending, loop=client.loop):
+                yield pending.pop(future), future.result()
+        except (distributed.KilledWorker, distributed.client.FutureCancelledError, OSError) as error:
+            raise StudyError(f"The Dask cluster at {scheduler} failed ({type(error).__name__}).\n{RESUME}") from None
+
+
+def _index_of_text(items: str) -> Index:
+    """Dask searches lists for tasks, element by element. One string spares it that."""
+    return build_index([item.split() for item in items.split("\n")])
