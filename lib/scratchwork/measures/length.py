@@ -1,0 +1,46 @@
+"""How long a trace is, and how much of it is new."""
+
+import math
+import zlib
+from pathlib import Path
+
+import pandas as pd
+
+from scratchwork.measures.cache import remember, text_key
+from scratchwork.measures.tokens import tokenize
+
+WINDOW_BYTES = 1024
+
+
+def density(text: str) -> float:
+    """Compressed over raw UTF-8 bytes, at zlib level 9. Repetition lowers it, and so does length alone."""
+    data = text.encode(errors="replace")
+    return _ratio(data) if data else math.nan
+
+
+def window_density(text: str) -> float:
+    """The mean density of the whole 1 kB windows, which length does not lower. NaN for a shorter text."""
+    data = text.encode(errors="replace")
+    ends = range(WINDOW_BYTES, len(data) + 1, WINDOW_BYTES)
+    return sum(_ratio(data[end - WINDOW_BYTES : end]) for end in ends) / len(ends) if ends else math.nan
+
+
+def measure_lengths(texts: pd.Series, cache: Path | None = None) -> pd.DataFrame:
+    jobs = ((text_key(text), text) for text in texts)
+    rows = remember(cache, "lengths", jobs, _measure)
+    return pd.DataFrame(rows, texts.index, ["chars", "tokens", "density", "window_density"])
+
+
+def billed_tokens(attempts: pd.DataFrame) -> pd.Series:
+    """Output tokens less native reasoning tokens, unless the native reasoning is the trace. Includes the reply."""
+    hidden = attempts.reasoning_tokens.astype("Float64").fillna(0).where(attempts.condition != "native", 0)
+    billed = (attempts.output_tokens.astype("Float64") - hidden).astype(float)
+    return billed.where(billed > 0)
+
+
+def _measure(text: str) -> list[float]:
+    return [len(text), len(tokenize(text, "symbols")), density(text), window_density(text)]
+
+
+def _ratio(data: bytes) -> float:
+    return len(zlib.compress(data, 9)) / len(data)
