@@ -40,6 +40,8 @@ ARMS: tuple[Arm, ...] = get_args(Arm)
 EPISODES = ("Read", "Analyze", "Plan", "Implement", "Explore", "Verify", "Monitor")
 # These say nothing about the model, so they count neither for it nor against it.
 UNGRADED: tuple[Status, ...] = ("unsupported", "failed")
+# What stands in a transplanted trace where its answer stood.
+MASK = "[?]"
 
 # A model as analysis code sees it: prompts in, reply texts out, None where no whole reply came.
 Judge = Callable[[Sequence[str]], list[str | None]]

@@ -1,0 +1,63 @@
+"""Answer a batch of tasks: from the journal where it can, and by live calls for the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from scratchwork.collect.conversation import Attempt, Task
+from scratchwork.collect.journal import Journal, journal_path
+from scratchwork.collect.locks import hold
+from scratchwork.collect.replay import Replay
+from scratchwork.params import Params, locate
+from scratchwork.records import Judge, StudyError
+
+
+@dataclass(frozen=True)
+class Caller:
+    params: Params
+    params_dir: Path
+    out: Path
+    offline: bool = False
+
+    def run(self, tasks: Sequence[Task], label: str) -> list[Attempt]:
+        """One attempt for each task, in the same order."""
+        if not tasks:
+            return []
+        with hold(self.out, "journal"):
+            journal = Journal(journal_path(self.out))
+            replay = self.replay(journal)
+            found = replay.attempts(tasks, self.params.max_turns)
+            pending = [task for task, stored in zip(tasks, found, strict=True) if stored is None]
+            if pending and self.offline:
+                raise StudyError(_missing(pending, len(tasks), label))
+            if replay.borrowed:
+                journal.append(*replay.borrowed.values())
+            if not pending:
+                return [stored for stored in found if stored]
+
+            from scratchwork.collect.session import run_live  # a replay does without the SDK and its import time
+
+            made = iter(run_live(pending, label, self.params, self.params_dir, journal, replay))
+            return [stored or next(made) for stored in found]
+
+    def replay(self, journal: Journal) -> Replay:
+        recording = locate(self.params.recording, self.params_dir) if self.params.recording else None
+        return Replay(journal, recording, keep_failures=self.offline)
+
+    def judge(self, name: str) -> Judge:
+        model = self.params.model_named(name)
+
+        def ask(prompts: Sequence[str]) -> list[str | None]:
+            tasks = [Task(model, "none", [{"role": "user", "content": text}], may_think=True) for text in prompts]
+            attempts = self.run(tasks, f"questions to {name}")
+            return [made.reply if made.status in ("complete", "thinking_leaked") else None for made in attempts]
+
+        return ask
+
+
+def _missing(pending: list[Task], total: int, label: str) -> str:
+    names = ", ".join(dict.fromkeys(task.model.name for task in pending))
+    return (
+        f"Offline, and at least {len(pending)} calls are missing from the journal: {len(pending)} of {total} {label} "
+        f"({names}).\nRun without --offline to make them."
+    )

@@ -1,0 +1,126 @@
+"""One server: its key, its listings, and a single try at a call."""
+
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx2
+import openai
+
+from scratchwork.collect.dialects import DIALECTS
+from scratchwork.collect.outcomes import error_fields
+from scratchwork.collect.replies import Reply
+from scratchwork.collect.stream import Assembly
+from scratchwork.params import ModelSpec
+from scratchwork.records import StudyError
+
+CONNECT_TIMEOUT_S = 10
+LISTING_TIMEOUT_S = 20
+SHORTEST_SECRET = 8  # a shorter key is a placeholder, and blanking it would spoil ordinary words
+UNREACHABLE = "no connection"
+
+
+def api_key(model: ModelSpec) -> str:
+    variable = model.api_key_env or DIALECTS[model.api].key_env
+    if variable is None:
+        return "unused"  # the SDK would otherwise send OPENAI_API_KEY to this server
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        raise StudyError(f"The environment variable {variable} is not set; '{model.name}' needs it for its API key.")
+    if not (key.isascii() and key.isprintable()):
+        raise StudyError(f"The environment variable {variable} holds characters that no API key has.")
+    return key
+
+
+class Endpoint:
+    def __init__(self, model: ModelSpec, timeout_s: float, base_url: str | None = None, key: str | None = None) -> None:
+        self.name = model.name
+        self.base_url = base_url or model.base_url or DIALECTS[model.api].base_url
+        self._key = key or api_key(model)
+        self._timeout_s = timeout_s
+        self._client = openai.OpenAI(
+            api_key=self._key,
+            base_url=self.base_url,
+            max_retries=0,  # its retries would be paid for and never journalled
+            timeout=httpx2.Timeout(timeout_s, connect=CONNECT_TIMEOUT_S),
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def listing(self, path: str = "/models") -> Any:
+        """The `data` of a free GET, or None where the server offers no such list."""
+        try:
+            response = self._client.get(path, cast_to=httpx2.Response, options={"timeout": LISTING_TIMEOUT_S})
+            return response.json()["data"]
+        except openai.APIConnectionError:
+            raise StudyError(f"Cannot reach {self.base_url}, the endpoint of '{self.name}'.") from None
+        except openai.AuthenticationError:
+            raise StudyError(f"{self.base_url} does not accept the API key of '{self.name}' (HTTP 401).") from None
+        except (openai.APIStatusError, ValueError, KeyError, TypeError):
+            return None
+
+    def send(self, body: dict[str, Any]) -> Reply:
+        """Whatever happens on the wire comes back as a reply. The body is read raw: the SDK hides several faults."""
+        assembly, deadline = Assembly(), time.monotonic() + self._timeout_s
+        trouble: dict[str, Any] = {}
+        headers: Mapping[str, str] = {}
+        try:
+            response = self._client.post(
+                "/chat/completions", cast_to=httpx2.Response, content=json.dumps(body).encode(), stream=True
+            )
+            headers = response.headers
+            try:
+                assembly.read(_lines(response, deadline))
+            finally:
+                response.close()
+        except openai.APIStatusError as error:
+            headers = error.response.headers
+            trouble = {"http_status": error.status_code, "error": error.body or error.response.reason_phrase}
+        except (openai.APITimeoutError, httpx2.TimeoutException, TimeoutError):
+            trouble = {"broken": f"no whole reply within {self._timeout_s:g} s"}
+        except (openai.APIConnectionError, httpx2.HTTPError):
+            trouble = {"broken": "the connection broke" if headers else UNREACHABLE}
+        except (ValueError, RecursionError):
+            trouble = {"broken": "the body was not a chat completion"}
+        reply = assembly.reply() | trouble
+        if (wait := _retry_after(headers, reply)) is not None:
+            reply["retry_after_s"] = wait
+        return self._without_key(reply)
+
+    def _without_key(self, reply: Reply) -> Reply:
+        """Servers quote a key back in their errors."""
+        text, key = json.dumps(reply), json.dumps(self._key)[1:-1]
+        return json.loads(text.replace(key, "[key]")) if len(key) >= SHORTEST_SECRET and key in text else reply
+
+
+def _lines(response: httpx2.Response, deadline: float) -> Iterator[bytes]:
+    """Keep-alives defeat a read time-out, hence the deadline. Bytes, since text lines also break at U+2028."""
+    rest = b""
+    for block in response.iter_bytes():
+        *whole, rest = (rest + block).split(b"\n")
+        yield from whole
+        if time.monotonic() > deadline:
+            raise TimeoutError
+    yield rest
+
+
+def _retry_after(headers: Mapping[str, str], reply: Reply) -> float | None:
+    waits = []
+    for value, unit in (
+        (headers.get("retry-after"), 1),
+        (headers.get("retry-after-ms"), 0.001),
+        (error_fields(reply).get("retry_after"), 1),
+    ):
+        if value is None:
+            continue
+        try:
+            waits.append(float(value) * unit)
+        except (ValueError, TypeError):
+            with suppress(ValueError, TypeError):
+                waits.append(parsedate_to_datetime(str(value)).timestamp() - time.time())
+    return max((wait for wait in waits if wait > 0), default=None)

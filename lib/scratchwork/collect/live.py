@@ -1,0 +1,128 @@
+"""Live calls to one model: within the budget, retried within bounds, and every try journalled."""
+
+import random
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from scratchwork.collect.budget import Budget, reckon
+from scratchwork.collect.dialects import wire_body
+from scratchwork.collect.endpoint import UNREACHABLE, Endpoint
+from scratchwork.collect.journal import Entry, Journal
+from scratchwork.collect.outcomes import outcome_of
+from scratchwork.collect.requests import Request
+from scratchwork.params import Prices
+from scratchwork.records import StudyError
+
+FIRST_PAUSE_S = 0.5
+LONGEST_PAUSE_S = 30
+LONGEST_RETRY_AFTER_S = 900
+
+
+class Stopped(Exception):
+    """The run is stopping, so no further call starts."""
+
+
+class Gate:
+    """Limits the calls in flight to one endpoint, and holds all of them back while it has asked for a pause."""
+
+    def __init__(self, limit: int, stop: threading.Event) -> None:
+        self._limit, self._active, self._opens_at, self._stop = limit, 0, 0.0, stop
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def passage(self) -> Iterator[None]:
+        with self._changed:
+            self._changed.wait_for(lambda: self._active < self._limit)
+            self._active += 1
+        try:
+            while (pause := self._opens_at - time.monotonic()) > 0 and not self._stop.wait(pause):
+                pass
+            yield
+        finally:
+            with self._changed:
+                self._active -= 1
+                self._changed.notify()
+
+    def pause(self, seconds: float) -> None:
+        with self._changed:
+            self._opens_at = max(self._opens_at, time.monotonic() + seconds)
+
+    def narrow(self) -> None:
+        with self._changed:
+            self._limit = max(1, min(self._limit, self._active // 2))
+
+
+@dataclass
+class Line:
+    endpoint: Endpoint
+    journal: Journal
+    budget: Budget
+    gate: Gate
+    stop: threading.Event
+    retries: int
+    prices: Prices | None = None
+    pin: str | None = None
+    _turns: dict[str, threading.Lock] = field(default_factory=dict)
+    _done: dict[str, Entry] = field(default_factory=dict)
+
+    def call(self, request: Request) -> Entry:
+        """Two tasks that ask the very same thing share one call, as they will when it is replayed."""
+        with self._turns.setdefault(request.key, threading.Lock()):
+            if request.key not in self._done:
+                self._done[request.key] = self._persist(request)
+            return self._done[request.key]
+
+    def _persist(self, request: Request) -> Entry:
+        for tries in range(self.retries + 1):
+            if tries:
+                self.stop.wait(min(FIRST_PAUSE_S * 2 ** (tries - 1), LONGEST_PAUSE_S) * random.uniform(0.5, 1))
+            with self.gate.passage():
+                entry = self._try(request)
+                kind, detail = outcome_of(entry["reply"], request.model.max_tokens)
+                if kind == "fatal":
+                    raise _stop(request, f"answered {detail}", "Mend the key, balance or model id")
+                if kind not in ("transient", "crowded"):
+                    return entry
+                if kind == "crowded":
+                    self.gate.narrow()
+                wait = entry["reply"].get("retry_after_s", 0)
+                if wait > LONGEST_RETRY_AFTER_S:
+                    raise _stop(request, f"asks for a pause of {wait / 60:.0f} minutes ({detail})", "Wait")
+                self.gate.pause(wait)
+        if detail == UNREACHABLE:
+            self.endpoint.listing()  # stops the run if the server is gone, rather than failing every call in turn
+        return entry
+
+    def _try(self, request: Request) -> Entry:
+        self.budget.reserve(request)
+        reply, cost = None, None
+        try:
+            if self.stop.is_set():
+                raise Stopped
+            started = time.monotonic()
+            reply = self.endpoint.send(wire_body(request, self.pin))
+            cost = reckon(request, reply, self.prices)
+            entry = {
+                "key": request.key,
+                "model": request.model.name,
+                "at": datetime.now(UTC).isoformat(timespec="seconds"),
+                "seconds": round(time.monotonic() - started, 2),
+                "cost_usd": cost,
+                **({"pin": self.pin, "pin_for": request.model.model} if self.pin else {}),
+                "request": request.logical,
+                "reply": reply,
+            }
+            self.journal.append(entry)
+            return entry
+        finally:
+            self.budget.settle(request, reply, cost)
+
+
+def _stop(request: Request, cause: str, remedy: str) -> StudyError:
+    return StudyError(
+        f"Stopped: the endpoint of '{request.model.name}' {cause}\nEvery reply is kept. {remedy}, and run again to resume."
+    )

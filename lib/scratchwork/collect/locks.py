@@ -1,0 +1,26 @@
+"""One process at a time in a run folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from scratchwork.records import StudyError
+
+# The kernel of a killed run takes about a second to notice and end.
+PATIENCE_S = 3
+
+
+@contextmanager
+def hold(out: Path, purpose: str) -> Iterator[None]:
+    """The system lets go of the lock when its process dies, so there is never a stale one to remove."""
+    try:
+        (out / "cache").mkdir(parents=True, exist_ok=True)
+        lock = FileLock(out / "cache" / f"{purpose}.lock").acquire(timeout=PATIENCE_S)
+    except Timeout:
+        raise StudyError(f"Another process is using the run folder {out}. Wait for it, or choose another --out.") from None
+    except OSError as error:
+        raise StudyError(f"Cannot write to the run folder {out}: {error.strerror}.") from None
+    with lock:
+        yield

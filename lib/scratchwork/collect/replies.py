@@ -1,0 +1,72 @@
+"""Read a raw reply: its visible text, its reasoning and its token counts."""
+
+import re
+from typing import Any, NamedTuple
+
+from scratchwork.params import ModelSpec
+
+Reply = dict[str, Any]
+SUMMARIZING_FORMATS = ("anthropic", "openai", "azure", "google", "gemini")
+# Raw text runs to about four characters a token, and never to as few as this.
+FEWEST_CHARS_PER_TOKEN = 0.5
+
+
+class Usage(NamedTuple):
+    """A count that the server did not give is None, never 0. Output includes reasoning."""
+
+    input: int | None
+    output: int | None
+    reasoning: int | None
+    cost_usd: float | None
+
+
+def read_usage(reply: Reply) -> Usage:
+    usage = reply.get("usage")
+    usage = usage if isinstance(usage, dict) else {}
+    details = usage.get("completion_tokens_details")
+    reasoning = (details if isinstance(details, dict) else usage).get("reasoning_tokens")
+    counts = (usage.get("prompt_tokens"), usage.get("completion_tokens"), reasoning, usage.get("cost"))
+    numbers: list[Any] = [count if isinstance(count, int | float) and count >= 0 else None for count in counts]
+    return Usage(*numbers)
+
+
+def split_think_tags(content: str) -> tuple[str, str]:
+    """Returns (reasoning, visible text). A template may supply the opening tag, and a cap may cut the closing one."""
+    if "</think>" in content:
+        inside, _, after = content.partition("</think>")
+        before, _, inside = inside.rpartition("<think>")
+        return inside.strip(), (before + after).strip()
+    if opening := re.match(r"\s*<think>", content):
+        return content[opening.end() :].strip(), ""
+    return "", content
+
+
+def visible_text(reply: Reply) -> str:
+    return split_think_tags(reply["message"].get("content", ""))[1]
+
+
+def reasoning_text(reply: Reply) -> str:
+    """From one source only, because the sources repeat each other."""
+    message = reply["message"]
+    details = message.get("reasoning_details", [])
+    texts = [detail.get("text") or "" for detail in details if detail.get("type") == "reasoning.text"]
+    summaries = [detail.get("summary") or "" for detail in details if detail.get("type") == "reasoning.summary"]
+    sources = ("".join(texts), "\n\n".join(summaries), message.get("reasoning"), message.get("reasoning_content"))
+    return next((text for text in sources if text and text.strip()), split_think_tags(message.get("content", ""))[0])
+
+
+def has_thought(reply: Reply) -> bool:
+    details = reply["message"].get("reasoning_details", [])
+    hidden = any(detail.get("type") == "reasoning.encrypted" for detail in details)
+    return bool(reasoning_text(reply) or read_usage(reply).reasoning or hidden)
+
+
+def is_summary(reply: Reply, model: ModelSpec) -> bool:
+    """No server marks reasoning as raw, so it counts as raw only where nothing speaks against that."""
+    details = reply["message"].get("reasoning_details", [])
+    return (
+        model.closed
+        or any(detail.get("type") == "reasoning.summary" for detail in details)
+        or any(str(detail.get("format")).startswith(SUMMARIZING_FORMATS) for detail in details)
+        or len(reasoning_text(reply)) < FEWEST_CHARS_PER_TOKEN * (read_usage(reply).reasoning or 0)
+    )

@@ -1,0 +1,57 @@
+"""The logical request: all that shapes a reply, and nothing that does not."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from scratchwork.collect.prompts import Message, scratchpad
+from scratchwork.collect.templates import chat_template, is_gguf
+from scratchwork.params import ModelSpec
+from scratchwork.records import digest
+
+OFF = "off"
+
+
+@dataclass(frozen=True)
+class Request:
+    """`thinking` is "off" or an effort. `tool_choice` is "forced", "auto", or None for no tool."""
+
+    model: ModelSpec
+    messages: list[Message]
+    thinking: str = OFF
+    tool_choice: str | None = None
+    sample: int = 0
+
+    @property
+    def logical(self) -> dict[str, Any]:
+        """Unset values are left out, so that a setting added later leaves old keys as they are."""
+        fields = {
+            **identity(self.model),
+            "messages": self.messages,
+            "tools": [scratchpad(self.model)] if self.tool_choice else None,
+            "tool_choice": self.tool_choice,
+            "thinking": self.thinking,
+            "temperature": self.model.temperature,
+            "top_p": self.model.top_p,
+            "max_tokens": self.model.max_tokens,
+            "sample": self.sample,
+        }
+        return {name: value for name, value in fields.items() if value is not None}
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.logical)
+
+    @property
+    def seed(self) -> int:
+        return int(self.key[:7], 16)
+
+
+def identity(model: ModelSpec) -> dict[str, Any]:
+    """Which weights answer. The label and the address are no part of it, so both can change at no cost."""
+    served = {"api": model.api, "model": model.model, "provider": model.provider}
+    if model.api != "local":
+        return served
+    template = chat_template(model)
+    quantization = None if is_gguf(model) else model.quantization
+    return served | {"revision": model.revision, "quantization": quantization, "template": template and digest(template)}

@@ -1,0 +1,106 @@
+"""Make a batch's missing calls. Every endpoint is checked before the first of them."""
+
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from tqdm import tqdm
+
+from scratchwork.collect import local
+from scratchwork.collect.budget import FREE, Budget, check_cap, spent
+from scratchwork.collect.catalogue import look_up
+from scratchwork.collect.conversation import Attempt, Task, attempt
+from scratchwork.collect.endpoint import Endpoint
+from scratchwork.collect.journal import Entry, Journal
+from scratchwork.collect.live import Gate, Line, Stopped
+from scratchwork.collect.replay import Missing, Replay
+from scratchwork.collect.requests import Request
+from scratchwork.params import ModelSpec, Params, Prices
+
+PROGRESS_INTERVAL_S = 10  # papermill stores every refresh in the executed notebook
+
+
+def run_live(
+    tasks: Sequence[Task], label: str, params: Params, params_dir: Path, journal: Journal, replay: Replay
+) -> list[Attempt]:
+    models = {task.model.name: task.model for task in tasks}
+    # A later stage's model is checked now too, so that a run does not fail on it after hours of calls.
+    used = {entry["model"] for entry in journal.entries}
+    later = {name: params.model_named(name) for name in params.helper_names if name not in used}
+    stop = threading.Event()
+    prices: dict[str, Prices | None] = {}
+    budget = Budget(params.max_cost_usd, spent(journal.entries, params.models), prices)
+    lines: dict[str, Line] = {}
+    made: dict[int, Attempt] = {}
+
+    def connect(model: ModelSpec, endpoint: Endpoint, known_prices: Prices | None, pin: str | None = None) -> None:
+        prices[model.name] = known_prices
+        gate = Gate(params.concurrency, stop)
+        lines[model.name] = Line(endpoint, journal, budget, gate, stop, params.retries, known_prices, pin)
+
+    def call(request: Request) -> Entry:
+        try:
+            return replay.call(request)
+        except Missing:
+            return lines[request.model.name].call(request)
+
+    def solve(index: int) -> None:
+        made[index] = attempt(tasks[index], call, params.max_turns)
+
+    with ExitStack() as stack:
+        for model in (models | later).values():
+            if model.api != "local":
+                check_cap(params.max_cost_usd, model)
+                endpoint = stack.enter_context(closing(Endpoint(model, params.call_timeout_s)))
+                listed = look_up(endpoint, model, earlier_pin(journal, model))
+                connect(model, endpoint, model.prices or listed.prices, listed.pin)
+        files = {name: local.model_file(m, params_dir) for name, m in (models | later).items() if m.api == "local"}
+
+        progress = stack.enter_context(
+            tqdm(total=len(tasks), desc=label, mininterval=PROGRESS_INTERVAL_S, miniters=1, smoothing=0.05, ncols=100)
+        )
+        remote = [index for index, task in enumerate(tasks) if task.model.api != "local"]
+        _work(solve, remote, params.concurrency, stop, progress)
+        # Local models take turns, since each wants all of the memory and cores.
+        for name in (name for name in models if name in files):
+            with (
+                local.serve(models[name], files[name]) as (base_url, key),
+                closing(Endpoint(models[name], params.call_timeout_s, base_url, key)) as endpoint,
+            ):
+                connect(models[name], endpoint, FREE)
+                _work(solve, [index for index, task in enumerate(tasks) if task.model.name == name], 1, stop, progress)
+    return [made[index] for index in range(len(tasks))]
+
+
+def earlier_pin(journal: Journal, model: ModelSpec) -> str | None:
+    """A provider that was chosen for the user stays the choice for the rest of the run."""
+    pins = (entry.get("pin") for entry in reversed(journal.entries) if entry.get("pin_for") == model.model)
+    return next(pins, None)
+
+
+def _work(solve: Callable[[int], None], indexes: list[int], workers: int, stop: threading.Event, progress: tqdm) -> None:
+    """On a fault or Ctrl-C nothing new starts, and the calls in flight, which are paid for, are waited for."""
+
+    def guarded(index: int) -> None:
+        try:
+            solve(index)
+        except Stopped:
+            pass
+        except BaseException:
+            stop.set()
+            raise
+
+    pool = ThreadPoolExecutor(workers)
+    try:
+        for future in as_completed([pool.submit(guarded, index) for index in indexes]):
+            future.result()
+            progress.update(not stop.is_set())
+    except KeyboardInterrupt:
+        stop.set()
+        print("\nWaiting for the calls in flight. Interrupt again to give them up.", file=sys.stderr)
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
