@@ -1,5 +1,6 @@
 """Measures of one trace (length, density, episodes, tree) and of a pair of traces (overlap)."""
 
+from scratchwork.measures.coverage import describe_coverage, measurable
 from scratchwork.measures.episode_judge import judge_episodes
 from scratchwork.measures.episodes import OFFLINE_LABELLER, label_episodes
 from scratchwork.measures.labelling import label_traces, measure_trees
@@ -30,6 +31,7 @@ __all__ = [
     "build_tree",
     "choose_pairs",
     "density",
+    "describe_coverage",
     "episode_chars",
     "episode_units",
     "estimate_steps",
@@ -39,6 +41,7 @@ __all__ = [
     "label_episodes",
     "label_traces",
     "looks_english",
+    "measurable",
     "measure_lengths",
     "measure_trees",
     "mix_distance",

@@ -34,8 +34,7 @@ class Cells:
         value = self.values.get(field)
         if field in PROSE and isinstance(value, list | dict):
             raise self.fault(field, "must be text, not a list or an object. Give each attempt a row of its own")
-        # JSON can spell half a surrogate pair, which no later file could hold.
-        return as_text(value).encode(errors="replace").decode().replace("\r\n", "\n").strip()
+        return as_text(value).replace("\r\n", "\n").strip()
 
     def name(self, field: TraceField) -> str:
         """A data frame with a gap in a column of whole numbers writes 7 as 7.0."""
@@ -49,7 +48,7 @@ class Cells:
         return TRUTH.get(word)
 
     def number(self, field: TraceField) -> float | None:
-        word = self.text(field).casefold()
+        word = self.text(field).casefold().removeprefix("$")
         if word in MISSING:
             return None
         if word in ("true", "false"):

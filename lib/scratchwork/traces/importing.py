@@ -14,7 +14,7 @@ from scratchwork.traces import misguided
 from scratchwork.traces.columns import known_names
 from scratchwork.traces.rows import Attempt, read_attempts
 
-MAX_BYTES = 4 * 2**30
+MAX_BYTES = 2**30
 TABLE_NAME = re.compile(r"[^.~].*\.(jsonl|ndjson|json|csv|tsv|parquet|xlsx)(\.gz)?", re.IGNORECASE)
 GROUP = ["benchmark", "model", "condition"]
 DTYPES = {

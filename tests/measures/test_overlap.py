@@ -1,0 +1,65 @@
+import math
+import random
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from rouge_score.rouge_scorer import RougeScorer
+
+from scratchwork.measures import rouge, tokenize
+from scratchwork.measures.overlap import encode, new_vocabulary, overlaps
+from scratchwork.measures.tokens import can_read
+
+SCORER = RougeScorer(["rouge1", "rouge2", "rougeL"])
+PIECES = ["the ", "The ", "x", "=", " 3.5", "\n", "≤", "İ", "K", "é", "数", "_", "a b ", "12", "²", "ß", " "]
+texts = st.lists(st.sampled_from(PIECES), max_size=80).map("".join) | st.text(max_size=60)
+
+
+def peer(a, b):
+    return {kind: score.fmeasure for kind, score in SCORER.score(a, b).items()}
+
+
+def jaccard(a, b):
+    vocabulary = new_vocabulary()
+    return overlaps(encode(a, "rouge", vocabulary), encode(b, "rouge", vocabulary))["jaccard5"]
+
+
+@given(texts, texts)
+@example("", "")
+@example("one", "one")
+@example("", "some words")
+def test_rouge_equals_rouge_score(a, b):
+    assert rouge(a, b) == peer(a, b)
+
+
+def test_rouge_equals_rouge_score_beyond_256_shared_words():
+    draw = random.Random(0)
+    a, b = (" ".join(f"w{draw.randrange(400)}" for _ in range(size)) for size in (900, 700))
+    assert rouge(a, b) == peer(a, b)
+
+
+@given(*[st.lists(st.sampled_from("ab"), min_size=5, max_size=40)] * 2)
+def test_jaccard_equals_the_one_on_sets(a, b):
+    first, second = ({tuple(words[at : at + 5]) for at in range(len(words) - 4)} for words in (a, b))
+    assert jaccard(" ".join(a), " ".join(b)) == len(first & second) / len(first | second)
+
+
+def test_a_text_too_short_for_a_5_gram_has_no_jaccard():
+    assert math.isnan(jaccard("a b c d", "a b c d e"))
+
+
+def test_the_symbols_tokenizer_keeps_what_rouge_drops():
+    assert rouge("x ≤ -3", "x ≥ 3")["rouge1"] == 1
+    assert rouge("x ≤ -3", "x ≥ 3", "symbols")["rouge1"] == pytest.approx(4 / 7)
+    assert rouge("先求总数", "先求总数")["rougeL"] == 0
+    assert rouge("先求总数", "先求个数", "symbols")["rougeL"] == 0.75
+    assert tokenize("Größe x_1共12个", "symbols") == ["grösse", "x", "_", "1", "共", "12", "个"]
+
+
+@pytest.mark.parametrize(
+    ("text", "readable"),
+    [("12 + 5 = 17", True), ("so π ≤ 4", True), ("先求总数 12 加 5", False), ("Итак, x = 5", False), ("...", False)],
+)
+def test_rouge_tokenizer_owns_up_to_text_that_it_cannot_read(text, readable):
+    assert can_read(text, "rouge") is readable
+    assert can_read(text, "symbols")

@@ -1,0 +1,85 @@
+import math
+
+import pandas as pd
+import pytest
+
+from scratchwork.measures import choose_pairs, reference_conditions, rouge, score_pairs
+from scratchwork.params import TraceSpec
+from scratchwork.traces import import_traces
+
+
+def frame(*rows):
+    traces = pd.DataFrame(list(rows), columns=["model", "condition", "problem_id", "trace"], dtype="str")
+    samples = traces.groupby(["model", "condition", "problem_id"]).cumcount()
+    return traces.assign(benchmark="b", statement="", labels=None, sample=samples)
+
+
+def chosen(traces, pair):
+    pairs = choose_pairs(traces)
+    return sorted(map(tuple, pairs[pairs.pair == pair][["a", "b"]].to_numpy().tolist()))
+
+
+def test_the_four_kinds_of_pair():
+    traces = frame(
+        ("m", "native", "p", "x" * 100),
+        ("m", "native", "p", "x" * 900),
+        ("m", "forced", "p", "x" * 50),
+        ("m", "prompted", "p", "x" * 100),
+        ("m", "native", "q", "x" * 120),
+        ("m", "native", "r", "x" * 1000),
+        ("n", "native", "p", "x" * 10),
+    )
+    assert chosen(traces, "reference-reference") == [(0, 1)]
+    assert chosen(traces, "forced-reference") == [(2, 0), (2, 1)]
+    assert chosen(traces, "other-model") == [(0, 6), (1, 6), (6, 0), (6, 1)]
+    assert chosen(traces, "other-problem") == [(0, 4), (1, 5), (4, 0), (5, 1)]
+
+
+def test_the_reference_is_native_else_prompted():
+    traces = frame(
+        *[(*who, "p", "x") for who in (("a", "native"), ("a", "prompted"), ("b", "prompted"), ("c", "forced"))]
+    )
+    assert reference_conditions(traces) == {"a": "native", "b": "prompted"}
+
+
+def test_no_pair_crosses_benchmarks():
+    traces = frame(("m", "native", "p", "x"), ("m", "native", "p", "y"), ("n", "native", "p", "z"))
+    assert choose_pairs(traces.assign(benchmark=["a", "b", "c"])).empty
+
+
+def test_a_twin_problem_is_no_floor_unless_there_is_no_other():
+    traces = frame(("m", "native", "p", "x" * 100), ("m", "native", "q", "x" * 101), ("m", "native", "r", "x" * 500))
+    traces["statement"] = [f"Find all n for which n + 2 divides {n}." for n in (7, 9)] + ["How many apples grow?"]
+    assert chosen(traces, "other-problem") == [(0, 2), (1, 2), (2, 1)]
+    assert chosen(traces[:2], "other-problem") == [(0, 1), (1, 0)]
+
+
+def test_many_samples_are_capped_alike_in_any_order():
+    traces = frame(*[("m", "native", "p", f"trace {number}") for number in range(30)])
+    assert len(set(chosen(traces, "reference-reference"))) == 25
+    assert chosen(traces[::-1], "reference-reference") == chosen(traces, "reference-reference")
+
+
+def test_scores_and_what_cannot_be_scored():
+    texts = ["add two and two to get four", "two and two make four", "先求总数 4", "再求总数 4"]
+    traces = frame(*[("m", "native", problem, text) for problem, text in zip("ppqq", texts, strict=True)])
+    traces["labels"] = [["Plan", "Implement"], ["Implement"], None, None]
+    pairs = choose_pairs(traces).query("pair == 'reference-reference'")
+    english, chinese = score_pairs(pairs, traces).to_dict("records")
+    assert english == rouge(*texts[:2]) | {"jaccard5": 0, "length_ratio": 27 / 21, "episode_distance": 0.5}
+    assert math.isnan(chinese["rouge1"]) and math.isnan(chinese["episode_distance"])
+    assert score_pairs(pairs, traces, "symbols").rouge1.iloc[1] == pytest.approx(0.8)
+
+
+def test_no_traces_give_no_pairs():
+    assert score_pairs(choose_pairs(frame()), frame()).empty
+
+
+def test_public_aime_traces_land_near_the_known_ranges(shared_data):
+    traces = import_traces([TraceSpec(path="traces/token-economy.jsonl.gz")], shared_data)
+    traces = traces[traces.problem_id.str.startswith("AIME") & (traces.trace != "")].assign(labels=None)
+    pairs = choose_pairs(traces)
+    medians = score_pairs(pairs, traces).groupby([pairs.pair, pairs.model]).rouge1.mean().groupby("pair").median()
+    assert 0.65 <= medians["reference-reference"] <= 0.74
+    assert 0.48 <= medians["other-model"] <= 0.55
+    assert 0.28 <= medians["other-problem"] <= 0.39

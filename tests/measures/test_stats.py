@@ -1,0 +1,128 @@
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats as scipy_stats
+
+from scratchwork.stats import detectable_difference, equivalence, holm, mean_interval, paired_difference, share_interval
+
+STUDIES = 2000
+# Problems, repeats, and the Beta distribution of a problem's chance of being solved.
+DESIGNS = [(80, 5, 0.5, 0.5), (80, 5, 0.9, 0.1), (60, 2, 0.3, 2), (30, 4, 1, 1)]
+
+
+def coverage(intervals, truth):
+    return float(np.mean([interval.low <= truth <= interval.high for interval in intervals]))
+
+
+def simulate(problems, repeats, a, b, studies=STUDIES):
+    draw, clusters = np.random.default_rng(2026), np.repeat(np.arange(problems), repeats)
+    return draw, clusters, draw.beta(a, b, (studies, problems))[:, clusters]
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_share_intervals_cover_with_clustered_repeats(design):
+    draw, clusters, chances = simulate(*design)
+    results = draw.random(chances.shape) < chances
+    truth = design[2] / (design[2] + design[3])
+    assert 0.93 <= coverage([share_interval(row, clusters) for row in results], truth) <= 0.97
+
+
+def test_ignoring_the_clusters_would_not_cover():
+    draw, _, chances = simulate(80, 5, 0.5, 0.5, studies=500)
+    assert coverage([share_interval(row) for row in draw.random(chances.shape) < chances], 0.5) < 0.85
+
+
+def test_mean_intervals_cover_with_unequal_clusters():
+    draw = np.random.default_rng(2026)
+    clusters = np.repeat(np.arange(40), draw.integers(1, 11, 40))
+    values = draw.normal(0.6, 0.1, (STUDIES, 40))[:, clusters] + draw.normal(0, 0.05, (STUDIES, len(clusters)))
+    assert 0.93 <= coverage([mean_interval(row, clusters) for row in values], 0.6) <= 0.97
+
+
+@pytest.mark.parametrize("repeats", [1, 5])
+def test_paired_intervals_cover(repeats):
+    draw, clusters, chances = simulate(80, repeats, 0.5, 0.5, studies=1000)
+    first, second = draw.random(chances.shape) < chances, draw.random(chances.shape) < 0.8 * chances
+    pairs = zip(first, second, strict=True)
+    assert 0.93 <= coverage([paired_difference(*(pd.Series(x, clusters) for x in pair)) for pair in pairs], 0.1) <= 0.97
+
+
+@pytest.mark.parametrize("right", [0, 1, 61, 80])
+def test_one_pass_gets_wilson(right):
+    wilson = scipy_stats.binomtest(right, 80).proportion_ci(method="wilson")
+    interval = share_interval([True] * right + [False] * (80 - right), range(80))
+    assert interval == pytest.approx((right / 80, wilson.low, wilson.high, 80))
+
+
+@pytest.mark.parametrize("value", [False, True])
+def test_repeats_add_nothing_at_0_and_100_percent(value):
+    assert share_interval([value] * 100, list(range(20)) * 5)[:3] == pytest.approx(share_interval([value] * 20)[:3])
+
+
+@given(st.lists(st.tuples(st.none() | st.booleans(), st.integers(0, 5)), max_size=30))
+def test_a_share_interval_holds_its_estimate_and_has_width(rows):
+    share, low, high, n = share_interval([value for value, _ in rows], [cluster for _, cluster in rows])
+    assert n == sum(value is not None for value, _ in rows)
+    assert 0 <= low <= share <= high <= 1 and low < high if n else math.isnan(share)
+
+
+def test_one_cluster_or_no_data_gives_no_false_precision():
+    assert mean_interval([1, 3], "aa") == pytest.approx((2, math.nan, math.nan, 2), nan_ok=True)
+    assert mean_interval([], []) == pytest.approx((math.nan, math.nan, math.nan, 0), nan_ok=True)
+    assert share_interval([True] * 50, ["a"] * 50).low < 0.25
+    assert paired_difference(pd.Series({"a": 1}), pd.Series({"b": 1})).n == 0
+
+
+def test_nullable_columns_and_compound_clusters():
+    frame = pd.DataFrame({"set": list("aabb"), "id": "1", "correct": pd.array([True, None, False, True], "boolean")})
+    assert share_interval(frame.correct, zip(frame.set, frame.id, strict=True))[::3] == (2 / 3, 3)
+    correct = frame.set_index(["set", "id"]).correct
+    assert paired_difference(correct, ~correct)[::3] == (0.5, 2)
+
+
+def test_one_pass_gets_exact_mcnemar_and_tango():
+    # Both right on 1 problem, only the first on 1, only the second on 7, neither on 12.
+    first, second = pd.Series([1, 1] + [0] * 19), pd.Series([1, 0] + [1] * 7 + [0] * 12)
+    difference = paired_difference(first, second[::-1])
+    assert (difference.p, difference.test) == (pytest.approx(2 * 9 / 256), "exact McNemar")
+    assert difference[:3] == pytest.approx((-6 / 21, -0.517, -0.026), abs=5e-4)
+
+
+def test_repeats_get_the_paired_t_on_problem_means():
+    first, second = pd.Series([1, 1, 1, 0, 0, 0, 1, 1], list("aabbccdd")), pd.Series([0, 1, 0, 0], list("abcd"))
+    assert paired_difference(first, second).p == pytest.approx(scipy_stats.ttest_rel([1, 0.5, 0, 1], second).pvalue)
+
+
+@pytest.mark.parametrize("score", [0, 0.5, 1])
+@pytest.mark.parametrize(("problems", "verdict"), [(1, "inconclusive"), (10, "inconclusive"), (80, "equivalent")])
+def test_agreement_on_a_few_problems_is_not_equivalence(score, problems, verdict):
+    same = paired_difference(pd.Series([score] * problems), pd.Series([score] * problems))
+    assert equivalence(same.low, same.high, same.p, 0.1) == verdict
+
+
+def test_verdicts():
+    assert equivalence(0.05, 0.3, 0.01, 0.1) == "different"
+    assert equivalence(0.01, 0.05, 0.01, 0.1) == "equivalent"
+    assert equivalence(0.01, 0.3, 0.2, 0.1) == "inconclusive"
+    assert equivalence(math.nan, math.nan, math.nan, 0.1) == "inconclusive"
+
+
+def test_holm_skips_what_was_not_tested():
+    assert holm([0.04, math.nan, 0.01, 0.03]) == pytest.approx([0.06, math.nan, 0.03, 0.06], nan_ok=True)
+    assert holm([]) == []
+
+
+def test_eighty_problems_detect_ten_to_fourteen_points():
+    assert [round(100 * detectable_difference(80, share)) for share in (0.1, 0.2)] == [10, 14]
+    assert detectable_difference(1) == 1
+
+
+def test_importing_stats_loads_no_heavy_package():
+    code = "import sys, scratchwork.stats; print(sorted({'scipy', 'statsmodels'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

@@ -1,0 +1,131 @@
+import math
+import random
+import zlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scratchwork.measures import (
+    LABELS,
+    billed_tokens,
+    cache,
+    density,
+    describe_coverage,
+    episode_chars,
+    episode_units,
+    label_episodes,
+    label_traces,
+    labelling,
+    measurable,
+    measure_lengths,
+    measure_trees,
+    position_profile,
+    split_units,
+    transition_counts,
+    window_density,
+)
+from scratchwork.records import Step
+
+TRACE = "We have 12 apples. Add them: 12 + 5 = 17.\n\nWait, let me check that. So the answer is 17."
+
+
+def test_density_is_zlib_9_over_utf8():
+    text = "größer ≤ " * 40
+    assert density(text) == len(zlib.compress(text.encode(), 9)) / len(text.encode())
+    assert math.isnan(density("")) and math.isnan(window_density("x" * 1023))
+
+
+def test_length_lowers_density_but_not_on_windows():
+    text = " ".join(random.Random(0).choices(TRACE.split(), k=20_000))
+    assert density(text) < 0.8 * density(text[:2048])
+    assert window_density(text) == pytest.approx(window_density(text[:2048]), abs=0.01)
+
+
+def test_billed_tokens_leave_out_reasoning_that_is_not_the_trace():
+    tokens = {"output_tokens": [100, 100, 100, None], "reasoning_tokens": [30, 80, None, None]}
+    attempts = pd.DataFrame(tokens, dtype="Int64").assign(condition=["forced", "native", "prompted", "forced"])
+    assert billed_tokens(attempts).tolist() == pytest.approx([70, 100, 100, math.nan], nan_ok=True)
+
+
+def test_counts_of_a_labelled_trace():
+    labels = ["Read", "Plan", "Plan", "Read"]
+    assert episode_units(labels)[:3].tolist() == [2, 0, 2]
+    assert episode_chars(["a", "bb", "ccc", "d"], labels)[:3].tolist() == [2, 0, 5]
+    assert transition_counts(labels)[:3, :3].tolist() == [[0, 0, 1], [0, 0, 0], [1, 0, 1]]
+    assert position_profile(["Read", "Plan", "Plan"], parts=2)[:, 0].tolist() == [2 / 3, 0]
+
+
+@given(st.lists(st.sampled_from(LABELS), min_size=1, max_size=40))
+def test_the_position_profile_averages_to_the_mix(labels):
+    profile = position_profile(labels)
+    assert np.allclose(profile.sum(axis=1), 1)
+    assert np.allclose(profile.mean(axis=0), episode_units(labels) / len(labels))
+
+
+@given(st.text(st.sampled_from("ab. \n$`!-?。5"), max_size=60))
+def test_units_survive_the_trip_through_their_spans(text):
+    assert label_traces(pd.Series([text])).units[0] == split_units(text)
+
+
+def test_empty_and_foreign_traces_get_no_labels():
+    labelled = label_traces(pd.Series([TRACE, " ", "先求总数。再检查一遍。"], index=[7, 8, 9]))
+    assert labelled.labels.to_dict() == {7: label_episodes(split_units(TRACE)), 8: None, 9: None}
+
+
+def test_a_judge_replaces_the_classifier_and_its_failures_stay_missing():
+    labelled = label_traces(pd.Series(["先求总数。", "Two."]), judge=lambda prompts: ["1: Other", "no idea"])
+    assert labelled.labels.tolist() == [["Other"], None]
+
+
+def test_trees_come_from_known_steps_before_the_estimate():
+    units, labels = ["12 + 5 = 17.", "Check: 12 + 5 = 17."], ["Implement", "Verify"]
+    traces = pd.DataFrame({"statement": list("aba"), "units": [units] * 3, "labels": [labels, labels, None]})
+    sketches = {"a": [Step("apples", 12, "+", 5, 17)]}
+    trees = measure_trees(traces, sketches)
+    assert trees.loc[0].tolist() == [[[1], [1]], "known steps", 2, 1, 2]
+    assert trees.loc[1:].isna().all(axis=None)
+    assert measure_trees(traces, sketches, estimate=True).tree_method[:2].tolist() == ["known steps", "estimate"]
+    judged = measure_trees(traces, sketches, judge=lambda prompts: ["1: [1]\n2: [1, 2]"] * len(prompts), estimate=True)
+    assert judged.loc[1].tolist() == [[[1], [1, 2]], "judge", 2, 2, 3]
+
+
+def test_a_second_run_computes_nothing_and_gives_the_same(tmp_path, monkeypatch):
+    texts = pd.Series([TRACE, ""])
+    first = label_traces(texts, tmp_path), measure_lengths(texts, tmp_path)
+    for name in ("label_episodes", "split_units"):
+        monkeypatch.setattr(labelling, name, None)
+    monkeypatch.setattr(zlib, "compress", None)
+    assert label_traces(texts, tmp_path).equals(first[0]) and measure_lengths(texts, tmp_path).equals(first[1])
+    assert not any("apples" in path.read_text() for path in tmp_path.iterdir())
+
+
+def test_the_cache_survives_an_interruption_and_yields_to_new_code_or_damage(tmp_path, monkeypatch):
+    with pytest.raises(ZeroDivisionError):
+        cache.remember(tmp_path, "n", [("a", 2), ("b", 0)], lambda number: 1 / number)
+    assert cache.remember(tmp_path, "n", [("a", 2), ("b", 0)], str) == [0.5, "0"]
+    monkeypatch.setattr(cache, "_code_version", lambda: "edited")
+    assert cache.remember(tmp_path, "n", [("a", 2)], str) == ["2"]
+    (tmp_path / "n.json").write_text('["edi')
+    assert cache.remember(tmp_path, "n", [("a", 2)], abs) == [2]
+
+
+def test_every_attempt_that_is_not_measured_is_accounted_for():
+    rows = [
+        ("native", "complete", "raw", "Hm."),
+        ("native", "truncated", "raw", "Hm"),
+        ("native", "complete", "summary", ""),
+        ("forced", "complete", "scratchpad", " \n"),
+        ("forced", "malformed", "scratchpad", "{"),
+        ("none", "complete", "none", ""),
+    ]
+    attempts = pd.DataFrame(rows, columns=["condition", "status", "trace_kind", "trace"])
+    attempts = attempts.assign(model="m", benchmark="b", problem_id="p")
+    assert measurable(attempts).tolist() == [True, True, False, False, False, False]
+    assert describe_coverage(attempts) == (
+        "2 of 5 attempts that should have a trace are measured. Left out: 1 empty, 1 malformed, 1 only a summary. "
+        "Cut off, and measured as far as they go: 1."
+    )
+    assert "same problems" in describe_coverage(attempts.assign(model=list("mnmnmn"), problem_id=list("pqpqpq")))
