@@ -22,6 +22,21 @@ _SAME_AS = {
     **dict.fromkeys("bcdefghjklmnopqrstuvwyz", "x"),
 }
 _FILLERS = frozenset("so but and okay ok now then well hmm wait alright oh also , + : first next therefore thus".split())
+# Words of one kind share a feature, so that a rare one learns from the common ones.
+_KINDS = {
+    "check": "check checking recheck verify verifying confirm confirming ensure sure double test validate sanity "
+    "safe thorough mistake mistakes error errors",
+    "agree": "correct matches match checks works consistent confirms agrees agree indeed same yes yep yeah perfect "
+    "holds valid confident solid satisfies fits ✓",
+    "hedge": "maybe perhaps might could possibly alternatively another unless wonder suppose guess probably",
+    "intend": "let's me i'll we'll need start next plan should",
+    "source": "problem question says states asks asking asked given told statement options choices user",
+    "theory": "recall remember formula theorem definition means implies because since must always rule property",
+    "operate": "add adding subtract subtracting multiply multiplying divide dividing simplify simplifying simplifies "
+    "substitute substituting plug plugging expand expanding compute calculate calculating solving gives becomes",
+    "muse": "hmm hmmm wait hold think oh ah okay alright interesting confusing confused tricky oops",
+}
+_KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words.split()}
 _STATES_ANSWER = re.compile(r"\banswer(?: is| should| would| must| seems|:)|\\boxed")
 
 
@@ -30,7 +45,7 @@ def unit_features(units: Sequence[str]) -> Iterator[tuple[set[str], list[float]]
     opening: set[tuple[str, str]] = set()
     seen: set[tuple[str, str]] = set()
     seen_numbers: set[str] = set()
-    answers = 0
+    answers, checking, has_checked = 0, 0.0, False
     for index, unit in enumerate(units):
         text = unit[:LONGEST_UNIT].lower().replace("’", "'")
         raw = _TOKEN.findall(text) or [""]
@@ -38,7 +53,11 @@ def unit_features(units: Sequence[str]) -> Iterator[tuple[set[str], list[float]]
         pairs = set(zip(raw, raw[1:], strict=False))
         numbers = {token for token in raw if token[:1].isdigit()}
         states_answer = bool(_STATES_ANSWER.search(text))
+        kinds = {_KIND_OF[token] for token in _KIND_OF.keys() & tokens}
         form = [
+            *(kind in kinds for kind in _KINDS),
+            checking,
+            has_checked,
             min(len(tokens), 40) / 40,
             len(tokens) <= 4,
             tokens.count("0") / len(tokens),
@@ -60,6 +79,8 @@ def unit_features(units: Sequence[str]) -> Iterator[tuple[set[str], list[float]]
         seen |= pairs
         seen_numbers |= numbers
         answers += states_answer
+        checking = 1.0 if "check" in kinds else checking * (0.6 if "agree" in kinds else 0.95)
+        has_checked |= "check" in kinds
 
 
 def _wording(tokens: list[str]) -> set[str]:
