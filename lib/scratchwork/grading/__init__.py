@@ -1,29 +1,9 @@
 """Graders: math, choice, judge and code."""
 
-import re
-from collections.abc import Sequence
-from pathlib import Path
+from scratchwork.grading.answers import grade_choice, grade_math
+from scratchwork.grading.extraction import extract_answer
+from scratchwork.grading.grade import Grade, Verdict
+from scratchwork.grading.replies import grade_replies
+from scratchwork.grading.sandbox import check_sandbox
 
-from scratchwork.grading.grade import Grade
-from scratchwork.records import Grader, Judge, Problem
-
-
-def extract_answer(reply: str, grader: Grader = "math") -> str | None:
-    found = re.findall(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}", reply) or re.findall(r"(?i)answer(?: is|:)\s*(.+)", reply)
-    return found[-1].strip(" .$") if found else None
-
-
-def grade_math(gold: str, response: str) -> Grade:
-    answer = extract_answer(response)
-    return Grade("no_answer" if answer is None else "right" if answer == gold else "wrong", answer)
-
-
-def grade_replies(
-    items: Sequence[tuple[Problem, str]],
-    grader: Grader,
-    cache: Path,
-    judge: Judge | None = None,
-    allow_unsandboxed: bool = False,
-    truncated: Sequence[bool] | None = None,
-) -> list[Grade]:
-    return [grade_math(problem.answer, reply) for problem, reply in items]
+__all__ = ["Grade", "Verdict", "check_sandbox", "extract_answer", "grade_choice", "grade_math", "grade_replies"]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Verdict = Literal["right", "wrong", "no_answer", "timeout", "error"]
+Verdict = Literal["right", "wrong", "no_answer", "timeout", "memory_limit", "output_limit", "crashed", "error"]
 
 
 @dataclass(frozen=True)

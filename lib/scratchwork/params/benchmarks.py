@@ -1,9 +1,14 @@
 """One entry of `benchmarks`."""
 
-from pydantic import PositiveInt
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from scratchwork.params.base import Name, Spec
 from scratchwork.records import Condition, Grader
+
+Column = Literal["id", "problem", "answer", "category", "choices"]
+Release = Literal["v1", "v2", "v3", "v4", "v5", "v6"]
 
 
 class BenchmarkSpec(Spec):
@@ -11,10 +16,28 @@ class BenchmarkSpec(Spec):
     source: str | None = None  # a built-in set; `name` serves when it names one
     path: str | None = None
     grader: Grader | None = None
-    size: PositiveInt | None = None
-    seed: int = 2026
     private: bool = False
     # These narrow the study's own `conditions` and `samples` for this benchmark alone.
     conditions: tuple[Condition, ...] | None = None
     samples: PositiveInt | None = None
     fresh_of: str | None = None  # the benchmark of which this one is a new draw
+
+    # Which problems
+    size: PositiveInt | None = None
+    seed: int = 2026
+    categories: tuple[str, ...] = ()
+    exclude_categories: tuple[str, ...] = ()
+    balanced: bool = False
+    revision: str | None = None
+    releases: tuple[Release, ...] = Field(default=("v6",), min_length=1)  # of LiveCodeBench
+
+    # For a file that leaves something in doubt
+    columns: dict[Column, Name] = {}
+    sheet: str | None = None
+    encoding: str | None = None
+    first_choice: int | None = Field(default=None, ge=0, le=1)
+
+    # For the code grader
+    time_limit_s: PositiveInt | None = None
+    memory_mb: int | None = Field(default=None, ge=64)
+    float_tolerance: NonNegativeFloat | None = None

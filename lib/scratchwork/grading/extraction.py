@@ -1,0 +1,161 @@
+"""Find the answer that a reply commits to. A number that merely comes last is never one."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from scratchwork.grading.maths.notation import tidy, words_in
+from scratchwork.records import Grader
+
+LONGEST_LINE = 2000
+BOX = re.compile(r"\\(?:boxed|fbox|framebox)(?![A-Za-z]) {0,9}|\x08oxed")
+BETWEEN_PARTS = re.compile(r"(?:[\s$]|\\[()\[\], ]|\\q?quad|\\text\{|\})*+(?:,|,?\s*\b(?:and|or)\b)[^.\n]{0,25}")
+# "Answer: 5" at the start of a line, GSM8K's "#### 5" and closing "A: 5", and "the answer is 5" anywhere.
+ANSWER_LINE = re.compile(
+    r"(?im)(?:^[ #*_>-]{0,9}|(?<=[.!] )\*{0,2})(?:(?:the|my|final|exact|correct) ){0,3}"
+    r"(?:answer|答案)[*_ ]{0,4}(?:[:：=]|$)"
+    r"|\bfinal answer\*{0,2}:|^#### ?(?=-?\$?\d[\d,./]{0,99} *$)|^A:(?=[^\n]{1,200}\s{0,99}\Z)|<answer>"
+)
+ANSWER_PHRASE = re.compile(
+    r"(?i)\b(?:answer(?: to (?:the|this) \w+)?|correct (?:option|choice)) (?:is|would be|must be|should be|will be)\b"
+    r"(?:,? (?:therefore|thus|indeed|then),?)?[*_ ]{0,4}:?|答案[是为]:?"
+)
+SUPPOSING = re.compile(r"(?i)\b(?:if|whether|suppose|assume|assuming|maybe|perhaps|unless)\b[^.,\n]*$")
+RETRACTING = re.compile(r"(?i)\b(?:wait|no|actually|mistake|wrong|correction|oops|final answer)\b")
+END_OF_ANSWER = re.compile(
+    r"(?<![ap]\.m)(?<!\.)(?<!sq)\.(?:\*\*)?(?:\s|$)"
+    r"|,? (?:because|since|which|as|so|but|i\.e)\b|</answer>|。| \((?=[a-z]{2,} )"
+)
+NOT_AN_ANSWER = re.compile(r"(?i)(?:not|an? |in|to|correct|right|wrong|unknown|unclear|as follows|given)\b(?![^a-z]*$)")
+FENCE = re.compile(r"([ \t]*)(?:.*[:.] *)?(`{3,}|~{3,})[ \t]*([\w+#-]*)[^`]*")
+
+
+class Claim(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def extract_answer(reply: str, grader: Grader = "math", truncated: bool = False) -> str | None:
+    """From a reply that was cut off, only a closed box, a finished answer line or a closed code block counts."""
+    reply = final_part(reply)
+    if grader == "code":
+        return _code(reply, truncated)
+    boxes, statement = _boxes(reply), next(_statements(reply, truncated), None)
+    if boxes is None:
+        return None
+    box = _joined(boxes, reply)
+    if box and statement and statement.start > box.end:
+        if grader == "choice":
+            box = None if choice_in(statement.text) else box
+        elif RETRACTING.search(reply[box.end : statement.end]) and _is_bare(statement.text):
+            box = box if choice_in(statement.text) else None
+    claim = box or statement
+    text = claim.text if claim else reply.strip()
+    if not claim and (truncated or not (_is_bare(text) or (grader == "choice" and "\n" not in text))):
+        return None
+    if grader == "choice":
+        return choice_in(text) or (text if claim else None)
+    return text
+
+
+def final_part(reply: str) -> str:
+    """Some servers leave the model's thinking in the reply, and what it tried there is not its answer."""
+    return reply.rpartition("</think>")[2].replace("\r\n", "\n")
+
+
+def choice_in(text: str) -> str | None:
+    """The letter in `C`, `(c)`, `Option C` or `C. Paris`, but not in `A or B` or `A triangle`."""
+    plain = re.sub(r"(?i)^(?:option|choice|letter) ", "", tidy(text[:LONGEST_LINE].replace("*", "")))
+    found = re.fullmatch(r"[(\[{]? ?([A-Za-z]) ?[)\]}]?|\(?([A-Z])(?: ?\)|[.:]| -) ?(.+)", plain)
+    if not found or re.search(r"\([A-Z]\)|^(?:or|and|,) ?[A-Z]\b|\bor [A-Z][.):]", found[3] or ""):
+        return None
+    return (found[1] or found[2]).upper()
+
+
+def _boxes(reply: str) -> list[Claim] | None:
+    """The last few boxes that hold something, or None if the reply ends within one."""
+    claims: list[Claim] = []
+    for opening in reversed(list(BOX.finditer(reply))[-50:]):
+        start = opening.end()
+        if not reply.startswith("{", start):
+            if bare := re.compile(r"-?\d[\d./]*(?=[\s$]|\Z)|[A-Z]\b").match(reply, start):
+                claims.append(Claim(opening.start(), bare.end(), bare[0]))
+        elif (end := _closing_brace(reply, start)) is None:
+            if not claims:
+                return None
+        elif (
+            re.fullmatch(r"(?i)(?:\\text\{|\\[lc]?dots|your|final|answer|here|[\s.?<>{}])*+", reply[start:end]) is None
+        ):
+            claims.append(Claim(opening.start(), end + 1, reply[start + 1 : end].strip()))
+    return claims
+
+
+def _closing_brace(text: str, start: int) -> int | None:
+    depth = 0
+    for brace in re.compile(r"\\.|[{}]").finditer(text, start, start + 50 * LONGEST_LINE):
+        depth += (brace[0] == "{") - (brace[0] == "}")
+        if depth == 0:
+            return brace.start()
+    return None
+
+
+def _joined(boxes: list[Claim], reply: str) -> Claim | None:
+    """Boxes that are linked by a comma, "and" or "or" are one answer, so that a hedge is not read as its last part."""
+    if not boxes:
+        return None
+    parts = [boxes[0]]
+    for earlier in boxes[1:]:
+        between = reply[earlier.end : parts[0].start]
+        linked = BETWEEN_PARTS.fullmatch(between) and set(words_in(tidy(between))) <= {"and", "or", "maybe", "perhaps"}
+        if not linked:
+            break
+        parts.insert(0, earlier)
+    return Claim(parts[0].start, parts[-1].end, ", ".join(dict.fromkeys(part.text for part in parts)))
+
+
+def _statements(reply: str, truncated: bool) -> Iterator[Claim]:
+    """The last first."""
+    openings = [*ANSWER_LINE.finditer(reply), *(() if truncated else ANSWER_PHRASE.finditer(reply))]
+    for opening in sorted(openings, key=lambda found: -found.end())[:50]:
+        rest = reply[opening.end() : opening.end() + LONGEST_LINE].lstrip("*_: \t\n")
+        display = re.match(r"(?s)\\\[(.*?)\\\]|\$\$(.*?)\$\$", rest)
+        line, finished, _ = rest.partition("\n")
+        text = (display[1] or display[2] or "") if display else END_OF_ANSWER.split(line)[0]
+        text = re.sub(r"\*\*(?![\d(])|(?<![\w)])\*\*", "", text).strip("*_ \n")
+        supposed = opening.re is ANSWER_PHRASE and SUPPOSING.search(reply[: opening.start()][-60:])
+        vague = opening.re is ANSWER_PHRASE and NOT_AN_ANSWER.match(text) and not choice_in(text)
+        unfinished = truncated and not finished and not display
+        if tidy(text) and not (supposed or vague or unfinished or BOX.search(text) or text.endswith(("?", ":"))):
+            yield Claim(opening.start(), opening.end(), text)
+
+
+def _is_bare(text: str) -> bool:
+    """Whether the text is an answer and nothing else: a formula, a quantity or a word or two."""
+    if not 0 < len(text) <= 300 or BOX.search(text) or "\n" in text.strip("$\\[] \n"):
+        return False
+    plain = tidy(text)
+    words = [word for word in words_in(plain) if word not in ("and", "or")]
+    leads_up_to_a_number = words and plain.startswith(words[0]) and re.search(r"\d", plain)
+    return bool(plain) and len(words) <= 2 and not leads_up_to_a_number and len(re.findall(r"\w\. ", plain)) == 0
+
+
+def _code(reply: str, truncated: bool) -> str | None:
+    """The last Python block that defines or reads something, since a usage example or sample output may follow it."""
+    blocks: list[tuple[str, list[str]]] = []
+    opening = None
+    for line in reply.split("\n"):
+        if opening is None:
+            if len(line) < 500 and (opening := FENCE.fullmatch(line)):
+                blocks.append((opening[3].lower(), []))
+        elif line.strip().startswith(opening[2]):
+            opening = None
+        else:
+            blocks[-1][1].append(line.removeprefix(opening[1]))
+    if opening and truncated:
+        return None
+    texts = [(language, "\n".join(lines)) for language, lines in blocks if "".join(lines).strip()]
+    programs = [text for language, text in texts if language.startswith("py")]
+    programs = programs or [text for language, text in texts if not language]
+    solutions = [text for text in programs if re.search(r"\b(?:def|class|return|lambda|input|stdin|open)\b", text)]
+    return (solutions or programs)[-1] if programs else None

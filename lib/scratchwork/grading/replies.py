@@ -1,0 +1,87 @@
+"""Grade many replies, each only once."""
+
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
+from pathlib import Path
+
+from scratchwork.grading.answers import grade_choice, grade_math
+from scratchwork.grading.grade import Grade
+from scratchwork.grading.judged import grade_by_judge
+from scratchwork.grading.programs import grade_code
+from scratchwork.grading.sandbox import check_sandbox
+from scratchwork.records import Grader, Judge, Problem, StudyError, digest
+
+MOST_PROGRAMS_AT_ONCE = 4  # each may take its whole memory limit
+Task = tuple[str, str, bool]  # the key, the reply, and whether it was cut off
+
+
+def grade_replies(
+    items: Sequence[tuple[Problem, str]],
+    grader: Grader,
+    cache: Path,
+    judge: Judge | None = None,
+    allow_unsandboxed: bool = False,
+    truncated: Sequence[bool] | None = None,
+) -> list[Grade]:
+    """One grade for each item, in order. `cache` is a folder. The judge's calls are kept by whoever provides it."""
+    cut = [False] * len(items) if truncated is None else [bool(flag) for flag in truncated]
+    if grader == "judge":
+        if judge is None:
+            raise StudyError("The judge grader needs a model. Set `judge:` to the name of one of the models.")
+        return grade_by_judge(items, cut, judge)
+    hashed = functools.cache(digest)  # the tests of one problem may run to megabytes
+    tasks = [(problem.answer, reply, flag) for (problem, reply), flag in zip(items, cut, strict=True)]
+    names = [digest([hashed(key), reply, flag]) for key, reply, flag in tasks]
+    path = cache / f"grades-{grader}-{_version()}.jsonl"
+    grades = _read(path)
+    missing = {name: task for name, task in zip(names, tasks, strict=True) if name not in grades}
+    if missing:
+        cache.mkdir(parents=True, exist_ok=True)
+        with path.open("ab", buffering=0) as file:
+            for name, grade in zip(missing, _grade([*missing.values()], grader, allow_unsandboxed), strict=True):
+                grades[name] = grade
+                if grade.verdict != "error":  # it may go better next time
+                    # The line break comes first, so that a line torn by a crash spoils no other.
+                    file.write(b"\n" + json.dumps([name, *astuple(grade)]).encode())
+    return [grades[name] for name in names]
+
+
+def _grade(tasks: list[Task], grader: Grader, allow_unsandboxed: bool) -> Iterator[Grade]:
+    if grader != "code":
+        yield from (_guarded(grade_math if grader == "math" else grade_choice, task) for task in tasks)
+        return
+    grade = functools.partial(grade_code, sandboxed=check_sandbox(allow_unsandboxed))
+    with ThreadPoolExecutor(min(MOST_PROGRAMS_AT_ONCE, os.cpu_count() or 1)) as pool:
+        yield from pool.map(functools.partial(_guarded, grade), tasks)
+
+
+def _guarded(grade: Callable[[str, str, bool], Grade], task: Task) -> Grade:
+    """A fault in a grader costs one grade, which is reported as such, and not the run."""
+    try:
+        return grade(*task)
+    except Exception as error:
+        return Grade("error", detail=f"the grader raised {type(error).__name__}")
+
+
+@functools.cache
+def _version() -> str:
+    """A hash of the graders' own source, so that any fix to them regrades."""
+    here = Path(__file__).parent
+    files = [*sorted(here.rglob("*.py")), here.parent / "problems" / "code_tests.py"]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+
+
+def _read(path: Path) -> dict[str, Grade]:
+    grades = {}
+    for line in path.read_bytes().split(b"\n") if path.exists() else []:
+        try:
+            name, *fields = json.loads(line)
+            grades[name] = Grade(*fields)
+        except (ValueError, TypeError):
+            continue
+    return grades

@@ -1,0 +1,84 @@
+"""Multiple choice: the options go into the statement, and the answer becomes a letter."""
+
+import ast
+import itertools
+import json
+import re
+from dataclasses import replace
+from string import ascii_uppercase as LETTERS
+from typing import Any
+
+from scratchwork.problems.tabular import Row, as_text
+from scratchwork.records import Problem, StudyError
+
+PREFIXES = ("", "option_", "choice_")
+OPTION_COLUMNS = [prefix + letter for prefix in PREFIXES for letter in "abcdefghij"]
+
+
+def with_choices(problem: Problem, row: Row, keys: list[str], first_choice: int | None) -> Problem:
+    listed = next((row.values[key] for key in keys if as_text(row.values.get(key)).strip() not in ("", "[]")), None)
+    options = _listed(listed, row.place) if listed is not None else _in_columns(row)
+    if not options:
+        return problem
+    if all(re.match(rf"\(?{letter}[.):] ", option) for letter, option in zip(LETTERS, options, strict=False)):
+        options = [option.split(" ", 1)[1] for option in options]
+    lines = [f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=False)]
+    answer = _letter(problem.answer, options, first_choice, row.place)
+    return replace(problem, statement="\n".join([problem.statement, "", *lines]), answer=answer)
+
+
+def _in_columns(row: Row) -> list[str]:
+    for prefix in PREFIXES:
+        cells = (as_text(row.values.get(prefix + letter)).strip() for letter in "abcdefghij")
+        options = list(itertools.takewhile(bool, cells))
+        # Columns a, b and c of numbers are more likely a problem's parameters.
+        if len(options) > 1 and (prefix or not all(re.fullmatch(r"-?[\d.]+", cell) for cell in _answer_cells(row))):
+            return options
+    return []
+
+
+def _answer_cells(row: Row) -> list[str]:
+    return [as_text(value).strip() for key, value in row.values.items() if "answer" in key] or [""]
+
+
+def _listed(value: Any, place: str) -> list[str]:
+    if isinstance(value, str):
+        value = _from_text(value.strip())
+    if isinstance(value, dict):
+        by_letter = sorted(str(key).upper() for key in value) == list(LETTERS[: len(value)])
+        value = [value[key] for key in sorted(value)] if by_letter else value.get("text")
+    if not isinstance(value, list) or not 2 <= len(value) <= len(LETTERS):
+        raise StudyError(f'{place}: the choices must be a list of 2 to 26, such as ["red", "blue"].')
+    return [as_text(option).strip() for option in value]
+
+
+def _from_text(text: str) -> Any:
+    if not text.startswith(("[", "{")):
+        return text.splitlines() if "\n" in text else text.split("|")
+    if re.search(r"['\"]\s+['\"]", text) and "'," not in text and '",' not in text:
+        return None  # NumPy prints lists without commas, and Python would join their items
+    for read in (json.loads, ast.literal_eval):
+        try:
+            return read(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError):
+            continue
+    return None
+
+
+def _letter(answer: str, options: list[str], first_choice: int | None, place: str) -> str:
+    letters = LETTERS[: len(options)]
+    named = re.findall(r"[A-Z]", answer.upper())
+    if re.fullmatch(r"\(?[A-Za-z][.)]?|[A-Z](?:[,; ]+[A-Z])+", answer) and set(named) <= set(letters):
+        return ", ".join(named)
+    position = int(answer) if re.fullmatch(r"[0-9]{1,2}", answer) else None
+    if position is not None and first_choice is not None and 0 <= position - first_choice < len(options):
+        return letters[position - first_choice]
+    if position is not None and first_choice is None and position <= len(options):
+        raise StudyError(
+            f"{place}: the answer {answer} may count the choices from 0 or from 1. "
+            "Give a letter, or set `first_choice: 0` or `first_choice: 1`."
+        )
+    matching = [a for a, option in zip(letters, options, strict=True) if answer in (option, f"{a}. {option}")]
+    if len(matching) != 1:
+        raise StudyError(f"{place}: the answer does not name one of the choices {letters[0]} to {letters[-1]}.")
+    return matching[0]
