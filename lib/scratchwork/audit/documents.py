@@ -2,8 +2,10 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
+
+import orjson
 
 from scratchwork.audit.fields import refuse_field, refuse_size, text_at
 from scratchwork.audit.markup import declared_encoding, html_text
@@ -52,7 +54,9 @@ def _streamed(shard: Shard, reading: Reading, kind: str) -> Iterator[Document]:
     reading.damage = unpacked.damage or reading.damage
 
 
-def _lines(stream: io.BufferedReader, unpacked: Unpacked, shard: Shard, reading: Reading) -> Iterator[bytes]:
+def _lines(
+    stream: "io.BufferedReader[Unpacked]", unpacked: Unpacked, shard: Shard, reading: Reading
+) -> Iterator[bytes]:
     limit, at = shard.limit, 0
     whole = shard.start == 0 and shard.stop == shard.stamp[0]
     if shard.start:
@@ -62,10 +66,7 @@ def _lines(stream: io.BufferedReader, unpacked: Unpacked, shard: Shard, reading:
             at += len(piece)
             if piece.endswith(b"\n"):
                 break
-    read_line = stream.readline
-    if whole and stream.peek(2).startswith(WIDE_MARKS):
-        wide = io.TextIOWrapper(stream, "utf-16", "replace")
-        read_line = lambda size: wide.readline(size).encode()  # type: ignore[assignment, misc]  # noqa: E731
+    read_line = _wide_line_reader(stream) if whole and stream.peek(2).startswith(WIDE_MARKS) else stream.readline
     while (whole or at < shard.stop) and (line := read_line(limit + 1)):
         reading.rows += 1
         if len(line) > limit:
@@ -74,13 +75,18 @@ def _lines(stream: io.BufferedReader, unpacked: Unpacked, shard: Shard, reading:
         yield line
 
 
+def _wide_line_reader(stream: BinaryIO) -> Callable[[int], bytes]:
+    wide = io.TextIOWrapper(stream, "utf-16", "replace")
+    return lambda size: wide.readline(size).encode()
+
+
 def _json_lines(lines: Iterator[bytes], shard: Shard, reading: Reading) -> Iterator[Document]:
     field, id_field = shard.spec.text_field, shard.spec.id_field
-    decoder = json.JSONDecoder(strict=False)
-    found, lacking, names = False, 0, []
+    found, lacking = False, 0
+    names: list[str] = []
     for line in lines:
         try:
-            row = _parse(line, decoder)
+            row = _parse(line)
             text = row.get(field) if type(row) is dict else None
             if type(text) is not str:
                 text = text_at(row, field) if isinstance(row, dict) else None
@@ -102,14 +108,12 @@ def _json_lines(lines: Iterator[bytes], shard: Shard, reading: Reading) -> Itera
         refuse_field(shard, names)
 
 
-def _parse(line: bytes, decoder: json.JSONDecoder) -> Any:
-    text = line.decode()
-    if text[0] == "{":
-        # This spares the common line two searches for white space.
-        row, end = decoder.raw_decode(text)
-        if text[end:] == "\n":
-            return row
-    return decoder.decode(text.lstrip("\ufeff"))
+def _parse(line: bytes) -> Any:
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError:
+        # Real corpora hold NaN, raw tabs and halves of surrogate pairs, which only the slower parser takes.
+        return json.loads(line.decode("utf-8-sig"), strict=False)
 
 
 def _decode(data: bytes, reading: Reading, declared: str | None = None) -> str:
@@ -133,32 +137,31 @@ def _crawl(stream: BinaryIO, shard: Shard, reading: Reading) -> Iterator[Documen
     from warcio.archiveiterator import WARCIterator
     from warcio.exceptions import ArchiveLoadFailed
 
-    records = WARCIterator(stream)
+    # Left to parse the HTTP headers itself, warcio takes a response that is cut off before them for a proper end.
+    records = WARCIterator(stream, no_record_parse=True)
     try:
         for record in records:
             reading.rows += 1
-            headers = record.http_headers or record.rec_headers
-            content_type = headers.get_header("Content-Type", "").lower()
-            if not record.length and record.rec_headers.get_header("Content-Length") != "0":
-                reading.damage = "a record is cut off in its header"
-                return
-            if record.rec_type == "conversion" or (
-                record.rec_type in ("response", "resource") and "text/" in content_type
-            ):
-                if (
-                    record.length > shard.limit
-                    or len(data := record.content_stream().read(shard.limit + 1)) > shard.limit
-                ):
+            address = record.rec_headers.get_header("WARC-Target-URI", "")
+            if not record.rec_headers.get_header("Content-Length"):
+                raise EOFError
+            http = records.loader.load_http_headers(record.rec_type, address, record.raw_stream, record.length)
+            record.http_headers = http
+            content_type = (http or record.rec_headers).get_header("Content-Type", "").lower()
+            is_page = record.rec_type in ("response", "resource") and (
+                "text/" in content_type or "html" in content_type
+            )
+            if is_page or record.rec_type == "conversion":
+                if len(data := record.content_stream().read(shard.limit + 1)) > shard.limit:
                     refuse_size(shard, f", record {reading.rows},")
                 text = _page_text(data, reading, content_type) if "html" in content_type else _decode(data, reading)
-                yield reading.rows, record.rec_headers.get_header("WARC-Target-URI"), text
+                yield reading.rows, address, text
             records.read_to_end()
             if record.raw_stream.limit:
-                reading.damage = "the last record is cut off"
-    except (
-        ArchiveLoadFailed,
-        AttributeError,
-    ):  # the second is warcio's answer to a response cut off before its address
+                raise EOFError
+    except EOFError:
+        reading.damage = f"record {reading.rows} is cut off"
+    except ArchiveLoadFailed:
         reading.damage = f"unreadable after record {reading.rows}"
     if records.err_count:
         reading.damage = "some records are longer than their headers say"

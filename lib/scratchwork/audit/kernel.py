@@ -46,7 +46,7 @@ class Tally(NamedTuple):
 
 
 @njit(inline="always")
-def _slot(table: np.ndarray, key: i64) -> i64:
+def _slot(table: np.ndarray, key: int) -> i64:
     """Open addressing in rows of (key, target). Free rows hold -1."""
     mask = len(table) - 1
     slot = i64(u64(key) * MIXER >> HALF) & mask
@@ -64,7 +64,7 @@ def fill_table(table: np.ndarray, nodes: np.ndarray, symbols: np.ndarray, target
 
 
 @njit
-def _step(table: np.ndarray, node: i64, symbol: i64) -> i64:
+def _step(table: np.ndarray, node: int, symbol: int) -> int:
     return table[_slot(table, node << 32 | symbol), 1]
 
 
@@ -115,24 +115,26 @@ def _fold(text: np.ndarray, folding: Folding, normalized: bool, letters: np.ndar
 
 
 @njit(inline="always")
-def _roll(gram: u64, letters: np.ndarray, start: u64, end: u64) -> u64:
+def _roll(gram: u64, length: u64, first: np.uint8, middle: np.uint8, last: np.uint8) -> u64:
     """Add a token to a hash that has forgotten it eight tokens later. Its length and three bytes are enough to sift."""
-    sample = u64(letters[start]) | u64(letters[(start + end) >> ONE]) << u64(8) | u64(letters[end - ONE]) << u64(16)
-    return (gram << u64(64 // SHORTEST_RUN)) + ((sample | (end - start) << u64(24)) * MIXER >> HALF)
+    sample = u64(first) | u64(middle) << u64(8) | u64(last) << u64(16) | length << u64(24)
+    return (gram << u64(64 // SHORTEST_RUN)) + (sample * MIXER >> HALF)
 
 
 @njit(inline="always")
 def _sieve_bits(gram: u64, mask: u64) -> tuple[u64, u64]:
-    """A Bloom filter whose two bits for a hash lie in one word."""
-    mixed = (gram ^ gram >> HALF) * MIXER
-    return mixed >> u64(26) & mask, ONE << (mixed >> u64(58)) | ONE << (mixed >> u64(52) & u64(63))
+    """A Bloom filter whose three bits for a hash lie in one word."""
+    mixed, bit = (gram ^ gram >> HALF) * MIXER, u64(63)
+    bits = ONE << (mixed >> u64(58)) | ONE << (mixed >> u64(52) & bit) | ONE << (mixed >> u64(46) & bit)
+    return mixed >> u64(20) & mask, bits
 
 
 @njit
 def fill_sieve(sieve: np.ndarray, letters: np.ndarray, ends: np.ndarray) -> None:
     gram = u64(0)
     for token in range(1, len(ends)):
-        gram = _roll(gram, letters, ends[token - 1], ends[token])
+        start, end = ends[token - 1], ends[token]
+        gram = _roll(gram, end - start, letters[start], letters[(start + end) >> ONE], letters[end - ONE])
         word, bits = _sieve_bits(gram, u64(len(sieve) - 1))
         sieve[word] |= bits
 
@@ -144,7 +146,7 @@ def _sift(sieve: np.ndarray, letters: np.ndarray, ends: np.ndarray, token: u64, 
     token += ONE
     while token <= count:
         end = ends[token] & LOW_HALF
-        gram = _roll(gram, letters, start, end)
+        gram = _roll(gram, end - start, letters[start], letters[(start + end) >> ONE], letters[end - ONE])
         word, bits = _sieve_bits(gram, mask)
         if sieve[word] & bits == bits:
             break
@@ -154,7 +156,7 @@ def _sift(sieve: np.ndarray, letters: np.ndarray, ends: np.ndarray, token: u64, 
 
 
 @njit
-def _record(automaton: Automaton, tally: Tally, state: i64, run: i64, ends: np.ndarray, last: i64, number: i64) -> None:
+def _record(automaton: Automaton, tally: Tally, state: int, run: int, ends: np.ndarray, last: int, number: int) -> None:
     """Credit a run, and its suffixes, to the items that hold them. Only a strictly longer run replaces evidence."""
     while run >= SHORTEST_RUN and run > tally.reached[state]:
         tally.reached[state] = run
@@ -191,7 +193,7 @@ def scan_batch(
             return number, count
         totals[0] += count
         totals[1] = max(totals[1], count)
-        state, run, followed = i64(0), i64(0), i64(0)
+        state = run = followed = 0
         candidate, gram = u64(0), u64(0)
         while True:
             candidate, gram = _sift(sieve, letters, ends, candidate, u64(count), gram)
@@ -199,12 +201,12 @@ def scan_batch(
                 break
             # Every 8-gram of a true run passes the sieve, so no run spans a stretch that is skipped here.
             if i64(candidate) - SHORTEST_RUN > followed:
-                state, run, followed = 0, 0, i64(candidate) - SHORTEST_RUN
+                state, run, followed = 0, 0, int(i64(candidate)) - SHORTEST_RUN
             while followed < i64(candidate):
                 followed += 1
-                word = i64(0)
+                word = 0
                 for place in range(ends[followed - 1] & LOW_HALF, ends[followed] & LOW_HALF):
-                    word = _step(vocabulary, word, i64(letters[place]))
+                    word = _step(vocabulary, word, int(i64(letters[place])))
                     if word < 0:
                         break
                 if word < 0:

@@ -3,7 +3,7 @@
 import itertools
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,7 +59,7 @@ def audit_corpora(
     due = [shard for shard in distinct.values() if store.load(shard) is None]
     if due:
         done, total = 0, sum(shard.stop - shard.start for shard in due)
-        with closing(_scan(due, items, workers, scheduler)) as results:  # type: ignore[type-var]
+        with closing(_scan(due, items, workers, scheduler)) as results:
             for shard, result in results:
                 store.save(shard, result)
                 done += shard.stop - shard.start
@@ -90,7 +90,7 @@ def _plan(spec: CorpusSpec, params_dir: Path, folder: Path, traces: Mapping[str,
 
 def _scan(
     shards: list[Shard], items: list[list[str]], workers: int | None, scheduler: str | None
-) -> Iterator[tuple[Shard, ShardResult]]:
+) -> Generator[tuple[Shard, ShardResult], None, None]:
     # This imports numba, which a run with nothing to scan does without.
     from scratchwork.audit.workers import scan_here, scan_on_cluster
 
@@ -108,7 +108,8 @@ def _merge(shards: list[Shard], store: ResultStore, positions: int) -> Merged:
     seen, faults = np.zeros(positions, bool), []
     files = documents = tokens = longest = 0
     for path, parts in itertools.groupby(shards, lambda shard: shard.path):
-        name, rows, broken, notes = id_text(path.relative_to(root).as_posix(), None), 0, 0, {}
+        name, rows, broken = id_text(path.relative_to(root).as_posix(), None), 0, 0
+        notes: list[str] = []
         for shard in parts:
             if (result := store.load(shard)) is None:
                 raise StudyError(f"The stored result for {path} has gone from {store.folder}. Run again.")
@@ -119,9 +120,9 @@ def _merge(shards: list[Shard], store: ResultStore, positions: int) -> Merged:
             reading = result.reading
             if reading.first_broken and not broken:
                 row, reason = reading.first_broken
-                notes[f"row {rows + row}: {reason}" if row else reason] = None
-            if reading.damage:
-                notes[reading.damage] = None
+                notes.append(f"row {rows + row}: {reason}" if row else reason)
+            if reading.damage and reading.damage not in notes:
+                notes.append(reading.damage)
             rows, broken = rows + reading.rows, broken + reading.broken_rows
             documents, tokens = documents + reading.documents, tokens + result.tokens
             longest = max(longest, result.longest_document)

@@ -73,7 +73,7 @@ def corpus_files(spec: CorpusSpec, params_dir: Path) -> list[Path]:
         return []
     named = locate(spec.path, params_dir)
     pattern = os.path.expanduser(spec.path)
-    hits = [named] if named.exists() else glob.glob(pattern, root_dir=params_dir, recursive=True)
+    hits = [pattern] if os.path.exists(named) else glob.glob(pattern, root_dir=params_dir, recursive=True)
     visited: set[Path] = set()
     files = [file for hit in sorted(hits) for file in _files_at(Path(os.path.abspath(params_dir / hit)), visited)]
     if not files:

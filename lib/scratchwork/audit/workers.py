@@ -2,11 +2,15 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
+import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.connection import Connection
+from pathlib import Path
 
 from scratchwork.audit.index import Index, build_index
 from scratchwork.audit.matching import scan_shard
@@ -39,26 +43,30 @@ def _scan_in_pool(shards: Sequence[Shard], index: Index, workers: int) -> Scanne
     # A Jupyter kernel has threads, so a fork of it may deadlock.
     context = multiprocessing.get_context("spawn")
     leash, held = context.Pipe(duplex=False)
-    with ProcessPoolExecutor(workers, context, _start_worker, (index, leash)) as pool, leash:
-        try:
-            pending = {pool.submit(_scan_in_worker, shard): shard for shard in shards}
-            for future in as_completed(pending):
-                yield pending.pop(future), future.result()
-        except BrokenProcessPool:
-            raise StudyError(f"A scan process died; if memory ran out, lower `audit_workers`.\n{RESUME}") from None
-        finally:
-            held.close()
+    with tempfile.TemporaryDirectory(prefix="scratchwork-") as folder, leash:
+        # Sent through its pipe, the index would make each process wait for the one before to start.
+        index_file = Path(folder, "index.pickle")
+        index_file.write_bytes(pickle.dumps(index))
+        with ProcessPoolExecutor(workers, context, _start_worker, (index_file, leash)) as pool, held:
+            try:
+                pending = {pool.submit(_scan_in_worker, shard): shard for shard in shards}
+                for future in as_completed(pending):
+                    yield pending.pop(future), future.result()
+            except BrokenProcessPool:
+                raise StudyError(f"A scan process died; if memory ran out, lower `audit_workers`.\n{RESUME}") from None
 
 
-def _start_worker(index: Index, leash: "multiprocessing.connection.Connection") -> None:
+def _start_worker(index_file: Path, leash: Connection) -> None:
     """A worker ends as soon as its parent lets go of the leash, be it by finishing, failing or being killed."""
     global _worker_index
-    _worker_index = index
+    _worker_index = pickle.loads(index_file.read_bytes())
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def end_with_parent() -> None:
-        leash.poll(None)
-        os._exit(0)
+        try:
+            leash.poll(None)
+        finally:
+            os._exit(0)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
 
