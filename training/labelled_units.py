@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from public_traces import Trace, text_hash
 
@@ -10,6 +10,7 @@ from scratchwork.measures.units import split_units
 from scratchwork.records import EPISODES
 
 LABELS = Path(__file__).with_name("labels")
+HELD_OUT = "public-episodes-held-out.jsonl"
 WRITTEN = "written"
 EPISODE_OF = {episode[0]: episode for episode in (*EPISODES, "Other")}
 
@@ -25,10 +26,13 @@ class Stretch(NamedTuple):
     labels: list[str]
 
 
-def public_stretches(traces: dict[str, Trace]) -> list[Stretch]:
+def read_labels(name: str) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in (LABELS / name).read_text(encoding="utf-8").splitlines()]
+
+
+def public_stretches(traces: dict[str, Trace], name: str = "public-episodes.jsonl") -> list[Stretch]:
     stretches = []
-    for line in (LABELS / "public-episodes.jsonl").read_text(encoding="utf-8").splitlines():
-        row = json.loads(line)
+    for row in read_labels(name):
         if row["trace"] not in traces:
             raise SystemExit(f"trace {row['trace']} ({row['model']}, {row['problem']}) is not in that folder")
         units, start = split_units(traces[row["trace"]].text), row["start"]

@@ -6,6 +6,7 @@ python training/train_episodes.py FOLDER_OF_PUBLIC_TRACES
 import argparse
 import warnings
 from collections import Counter
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from sklearn.model_selection import GroupKFold
 from sklearn.neural_network import MLPClassifier
 
 from scratchwork.measures.episode_features import MEMORY_UNITS, Floats, in_context, unit_features
-from scratchwork.measures.episodes import WEIGHTS_FILE, Weights, wording_scale
+from scratchwork.measures.episodes import WEIGHTS_FILE, Weights, label_with, wording_scale
 from scratchwork.records import EPISODES
 
 FEWEST_TRACES = 2
@@ -68,6 +69,18 @@ def train(examples: list[Example]) -> Weights:
     linear = _fit_linear(inputs, targets)
     wording, form = np.split(linear.coef_.T, [len(vocabulary)])
     return Weights(vocabulary, wording, np.vstack([form * FORM_SCALE, linear.intercept_]), hidden, output)
+
+
+def cross_label(stretches: list[Stretch], groups: list[str | None], folds: int) -> dict[str, list[str]]:
+    """Labels for each whole trace from weights that never saw its group. A group of None is always trained on."""
+    examples = [prepare(stretch) for stretch in stretches]
+    names = sorted({group for group in groups if group is not None})
+    labels = {}
+    for fold in range(min(folds, len(names))):
+        left_out = [group in names[fold::folds] for group in groups]
+        weights = train([example for example, out in zip(examples, left_out, strict=True) if not out])
+        labels |= {stretch.trace: label_with(weights, stretch.units) for stretch in compress(stretches, left_out)}
+    return labels
 
 
 def _vocabulary(examples: list[Example]) -> dict[str, int]:
