@@ -1,14 +1,14 @@
 """Answer a batch of tasks: from the journal where it can, and by live calls for the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from scratchwork.collect.conversation import Attempt, Task
 from scratchwork.collect.journal import Journal, journal_path
 from scratchwork.collect.locks import hold
 from scratchwork.collect.replay import Replay
-from scratchwork.params import Params, locate
+from scratchwork.params import ModelSpec, Params, locate
 from scratchwork.records import Judge, StudyError
 
 
@@ -18,11 +18,15 @@ class Caller:
     params_dir: Path
     out: Path
     offline: bool = False
+    history: list[tuple[ModelSpec, Attempt]] = field(default_factory=list)
 
     def run(self, tasks: Sequence[Task], label: str) -> list[Attempt]:
         """One attempt for each task, in the same order."""
-        if not tasks:
-            return []
+        attempts = self._answer(tasks, label) if tasks else []
+        self.history.extend((task.model, made) for task, made in zip(tasks, attempts, strict=True))
+        return attempts
+
+    def _answer(self, tasks: Sequence[Task], label: str) -> list[Attempt]:
         with hold(self.out, "journal"):
             journal = Journal(journal_path(self.out))
             replay = self.replay(journal)

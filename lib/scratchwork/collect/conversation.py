@@ -66,6 +66,7 @@ class Attempt:
     cost_usd: float | None = None
     provider: str = ""
     served_model: str = ""
+    answered_at: str = ""
 
 
 @dataclass
@@ -99,7 +100,11 @@ def _converse(task: Task, exchange: _Exchange, call: Call, max_turns: int) -> tu
         if kind != "answered":
             return ENDINGS.get(kind, "failed"), detail
         if not calls:
-            return ("force_ignored", "the first reply held no call") if request.tool_choice == "forced" else ("complete", "")
+            return (
+                ("force_ignored", "the first reply held no call")
+                if request.tool_choice == "forced"
+                else ("complete", "")
+            )
         turn = [_assistant_turn(task.model, entry["reply"], notes), *(acknowledgment(tool["id"]) for tool in calls)]
         exchange.request = replace(request, messages=[*request.messages, *turn], tool_choice="auto")
     return "turn_limit", f"no final answer in {max_turns} turns"
@@ -152,6 +157,7 @@ def _verify(task: Task, exchange: _Exchange, status: Status, detail: str) -> Att
         cost_usd=_total([cost_of(entry, task.model.prices) for entry in exchange.entries]),
         provider=_distinct(reply.get("provider") for reply in replies),
         served_model=_distinct(reply.get("model") for reply in replies),
+        answered_at=exchange.entries[-1]["at"] if exchange.entries else "",
     )
 
 

@@ -10,6 +10,8 @@ from scratchwork.records import StudyError
 
 # The kernel of a killed run takes about a second to notice and end.
 PATIENCE_S = 3
+# The driver holds the lock for its kernels, and names the run folder to them in this variable.
+DRIVER_VARIABLE = "SCRATCHWORK_DRIVEN"
 
 
 @contextmanager
@@ -19,7 +21,9 @@ def hold(out: Path, purpose: str) -> Iterator[None]:
         (out / "cache").mkdir(parents=True, exist_ok=True)
         lock = FileLock(out / "cache" / f"{purpose}.lock").acquire(timeout=PATIENCE_S)
     except Timeout:
-        raise StudyError(f"Another process is using the run folder {out}. Wait for it, or choose another --out.") from None
+        raise StudyError(
+            f"Another process is using the run folder {out}. Wait for it, or choose another --out."
+        ) from None
     except OSError as error:
         raise StudyError(f"Cannot write to the run folder {out}: {error.strerror}.") from None
     with lock:

@@ -34,7 +34,14 @@ CANNOT_DO = re.compile(
     r"|(tools?|thinking|reasoning).{0,80}(not supported|unsupported)"
     r"|(not support|unsupported|unrecognized).{0,80}(tools?|thinking|reasoning)"
 )
-TRANSIENT_TYPES = ("timeout", "server", "unmapped", "provider_unavailable", "provider_overloaded", "rate_limit_exceeded")
+TRANSIENT_TYPES = (
+    "timeout",
+    "server",
+    "unmapped",
+    "provider_unavailable",
+    "provider_overloaded",
+    "rate_limit_exceeded",
+)
 BROKEN_FINISHES = ("error", "insufficient_system_resource", "aborted", "abort")
 
 

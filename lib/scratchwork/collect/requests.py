@@ -54,4 +54,8 @@ def identity(model: ModelSpec) -> dict[str, Any]:
         return served
     template = chat_template(model)
     quantization = None if is_gguf(model) else model.quantization
-    return served | {"revision": model.revision, "quantization": quantization, "template": template and digest(template)}
+    return served | {
+        "revision": model.revision,
+        "quantization": quantization,
+        "template": template and digest(template),
+    }

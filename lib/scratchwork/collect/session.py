@@ -81,7 +81,9 @@ def earlier_pin(journal: Journal, model: ModelSpec) -> str | None:
     return next(pins, None)
 
 
-def _work(solve: Callable[[int], None], indexes: list[int], workers: int, stop: threading.Event, progress: tqdm) -> None:
+def _work(
+    solve: Callable[[int], None], indexes: list[int], workers: int, stop: threading.Event, progress: tqdm
+) -> None:
     """On a fault or Ctrl-C nothing new starts, and the calls in flight, which are paid for, are waited for."""
 
     def guarded(index: int) -> None:

@@ -1,0 +1,54 @@
+"""Write tables and figures, so that the same data always give the same bytes."""
+
+import io
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def write_table(frame: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    if any(frame.index.names):
+        frame = frame.reset_index()
+    safe = frame.rename(columns=_as_text)
+    for column in safe.select_dtypes(exclude=["number", "bool", "boolean"]):
+        safe[column] = safe[column].astype(object).map(_as_text)
+    write_whole(path, safe.to_csv(index=False, float_format="%.10g", lineterminator="\r\n").encode())
+
+
+def write_figure(figure: "Figure", stem: Path) -> None:
+    """Writes stem.svg, .pdf and .png. An unchanged SVG shows that the other two need not be drawn again."""
+    svg = _render(figure, "svg", {"Date": None, "Creator": None})
+    paths = {suffix: stem.with_name(f"{stem.name}.{suffix}") for suffix in ("svg", "pdf", "png")}
+    if all(path.exists() for path in paths.values()) and paths["svg"].read_bytes() == svg:
+        return
+    figure.set_layout_engine("none")  # all three keep the layout just found
+    write_whole(paths["pdf"], _render(figure, "pdf", {"CreationDate": None, "Creator": None, "Producer": None}))
+    write_whole(paths["png"], _render(figure, "png", {"Software": None}))
+    write_whole(paths["svg"], svg)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A reader sees the old file or the new one, never half of one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f".{path.name}.part")
+    part.write_bytes(content)
+    part.replace(path)
+
+
+def _render(figure: "Figure", kind: str, metadata: dict[str, None]) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, metadata=metadata)
+    return buffer.getvalue()
+
+
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell

@@ -1,0 +1,102 @@
+"""One look for every figure, and one colour for each model, condition and episode."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from scratchwork.params import Params
+from scratchwork.records import ARMS, CONDITIONS, EPISODES, STATUSES
+
+WIDTHS_IN = {"one_column": 3.3, "two_columns": 6.9}
+GREY = "#8C8C8C"
+# Episodes and conditions take Okabe and Ito's colours, and models Paul Tol's. Both sets are colour-blind safe.
+EPISODE_COLOURS = {
+    "Read": "#56B4E9",
+    "Analyze": "#0072B2",
+    "Plan": "#E69F00",
+    "Implement": "#009E73",
+    "Explore": "#CC79A7",
+    "Verify": "#D55E00",
+    "Monitor": "#F0E442",
+    "Other": "#BBBBBB",
+}
+CONDITION_COLOURS = {"none": GREY, "prompted": "#56B4E9", "native": "#0072B2", "forced": "#D55E00"}
+MODEL_COLOURS = (
+    "#44AA99", "#CC6677", "#332288", "#DDCC77", "#117733", "#88CCEE",
+    "#882255", "#999933", "#AA4499", "#000000", "#EE7733", "#777777",
+)  # fmt: skip
+SETTINGS = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "figure.titlesize": 8,
+    "figure.labelsize": 8,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "legend.fontsize": 7,
+    "legend.title_fontsize": 7,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.linewidth": 0.6,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "grid.color": "#E4E4E4",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 200,
+    "pdf.fonttype": 42,  # embedded TrueType; publishers refuse Type 3
+    "svg.hashsalt": "scratchwork",  # the same ids, and so the same bytes, on every run
+    "text.parse_math": False,  # a name that holds $ stays text
+}
+
+
+class Style:
+    def __init__(self, params: Params, imported_models: Sequence[str] = ()) -> None:
+        # Colours follow `models`, not `order`, so that neither reordering nor adding a model repaints the others.
+        models = dict.fromkeys([*(model.name for model in params.models), *sorted(imported_models)])
+        self._colours = {name: MODEL_COLOURS[place % len(MODEL_COLOURS)] for place, name in enumerate(models)}
+        benchmarks = [benchmark.name for benchmark in params.benchmarks]
+        names = dict.fromkeys([*params.order, *models, *benchmarks, *CONDITIONS, *ARMS, *STATUSES, *EPISODES])
+        self._places = {name: place for place, name in enumerate(names)}
+        self._display_names = params.display_names
+        width = params.figure_width
+        self.width = WIDTHS_IN[width] if isinstance(width, str) else width
+
+    @property
+    def narrow(self) -> bool:
+        return self.width < 4.5
+
+    def size(self, height_inches: float) -> tuple[float, float]:
+        return self.width, height_inches
+
+    def ordered(self, names: Iterable[str]) -> list[str]:
+        """Each name once: first as params order them, then the rest by the alphabet."""
+        return sorted(set(names), key=lambda name: (self._places.get(name, len(self._places)), str(name)))
+
+    def name(self, name: str) -> str:
+        return self._display_names.get(name, name)
+
+    def label(self, name: str) -> str:
+        """The display name, wrapped to fit beside an axis."""
+        wrapped = textwrap.fill(self.name(name), 16 if self.narrow else 26)
+        return "\u200b" + wrapped if wrapped.startswith("_") else wrapped  # a legend leaves out names that start with _
+
+    def colour(self, name: str) -> str:
+        return (self._colours | CONDITION_COLOURS | EPISODE_COLOURS).get(name, GREY)
+
+    def place(self, name: str) -> int:
+        """A number that a model or condition keeps in every figure, by which to pick a marker."""
+        names = list(CONDITIONS if name in CONDITIONS else self._colours)
+        return names.index(name) if name in names else 0
+
+    def palette(self, names: Iterable[str]) -> dict[str, str]:
+        return {name: self.colour(name) for name in self.ordered(names)}
+
+
+def apply_style() -> None:
+    """Starts from matplotlib's defaults, so that a user's own settings do not change the figures."""
+    import matplotlib.style
+
+    matplotlib.style.use(["default", SETTINGS])

@@ -1,0 +1,108 @@
+"""manifest.json: what was run, with what, on what, when, and who answered."""
+
+import hashlib
+import json
+import platform
+import subprocess
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from scratchwork.collect.conversation import Attempt
+from scratchwork.collect.prompts import TOOL_DESCRIPTION
+from scratchwork.params import ModelSpec, Params
+from scratchwork.places import shipped
+from scratchwork.publish.files import write_whole
+from scratchwork.records import Benchmark, digest
+
+PACKAGES = (
+    "scratchwork", "openai", "papermill", "pandas", "numpy", "scipy", "statsmodels", "matplotlib", "seaborn",
+    "networkx", "rouge-score", "rapidfuzz", "math-verify", "sympy", "numba", "xllamacpp",
+)  # fmt: skip
+
+
+def read_manifest(out: Path) -> dict[str, Any]:
+    try:
+        return json.loads((out / "manifest.json").read_bytes())
+    except (OSError, ValueError):
+        return {}
+
+
+def update_manifest(out: Path, params: Params, stage: str, **about_stage: Any) -> None:
+    earlier, now = read_manifest(out), datetime.now(UTC).isoformat(timespec="seconds")
+    manifest = {
+        "format": "scratchwork-manifest",
+        "version": 1,
+        "created": earlier.get("created", now),
+        "updated": now,
+        "commit": _commit(),
+        "versions": {"python": platform.python_version(), **_versions()},
+        "params": params.model_dump(mode="json"),
+        "permissions": {model.name: model.permission for model in params.models if model.permission},
+        "tool_descriptions": {model.name: model.tool_description or TOOL_DESCRIPTION for model in params.models},
+        "stages": earlier.get("stages", {}) | {stage: {"date": now, **about_stage}},
+    }
+    write_whole(out / "manifest.json", json.dumps(manifest, indent=1).encode())
+
+
+def served(history: Sequence[tuple[ModelSpec, Attempt]]) -> dict[str, dict[str, Any]]:
+    """For each model, who answered, when, and how much."""
+    by_model: dict[str, list[Attempt]] = {}
+    for model, attempt in history:
+        if attempt.turns:
+            by_model.setdefault(model.name, []).append(attempt)
+    return {
+        name: {
+            "calls": sum(attempt.turns for attempt in attempts),
+            "served_models": _names(attempt.served_model for attempt in attempts),
+            "providers": _names(attempt.provider for attempt in attempts),
+            "first_call": min(attempt.answered_at for attempt in attempts),
+            "last_call": max(attempt.answered_at for attempt in attempts),
+            **{count: _sum_known(attempts, count) for count in ("input_tokens", "output_tokens", "cost_usd")},
+        }
+        for name, attempts in by_model.items()
+    }
+
+
+def describe_benchmark(benchmark: Benchmark) -> dict[str, Any]:
+    hashed = digest([digest(astuple(problem)) for problem in benchmark.problems])
+    return {
+        "origin": benchmark.origin,
+        "problems": len(benchmark.problems),
+        "private": benchmark.private,
+        "sha256": hashed,
+    }
+
+
+def describe_file(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        return {"origin": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+
+
+def _names(joined: Iterable[str]) -> list[str]:
+    return sorted({name for names in joined for name in names.split(" + ") if name})
+
+
+def _sum_known(attempts: list[Attempt], count: str) -> float | None:
+    known = [value for attempt in attempts if (value := getattr(attempt, count)) is not None]
+    return sum(known) if known else None
+
+
+def _versions() -> dict[str, str]:
+    found = {package: next(iter(metadata.distributions(name=package)), None) for package in PACKAGES}
+    return {package: distribution.version for package, distribution in found.items() if distribution}
+
+
+def _commit() -> str | None:
+    """Of scratchwork itself: a checkout's, or the one that pip installed from a git URL. A wheel has none."""
+    if (shipped() / ".git").exists():
+        command = ["git", "-C", str(shipped()), "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+        try:
+            return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+        except (OSError, subprocess.CalledProcessError):
+            return None
+    source = json.loads(metadata.distribution("scratchwork").read_text("direct_url.json") or "{}")
+    return source.get("vcs_info", {}).get("commit_id")

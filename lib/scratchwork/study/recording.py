@@ -1,0 +1,19 @@
+"""Turn a run's journal into a recording: one file from which anyone can replay the study."""
+
+from pathlib import Path
+
+from scratchwork.collect.journal import journal_path, read_entries, write_recording
+from scratchwork.records import StudyError
+from scratchwork.study.manifest import read_manifest
+
+
+def export_recording(run: Path, target: Path) -> int:
+    """Keeps the last try of each call, and returns how many calls that is."""
+    if target.suffix != ".gz":
+        raise StudyError(f"A recording is gzipped, so its name must end in .gz: {target}")
+    stages = read_manifest(run).get("stages", {}).values()
+    if any(about.get("private") for stage in stages for about in stage.get("inputs", {}).values()):
+        raise StudyError(f"The journal in {run} holds the text of a private benchmark, so it is not exported.")
+    latest = {entry["key"]: entry for entry in read_entries(journal_path(run))}
+    write_recording(({k: v for k, v in entry.items() if k != "replayed"} for entry in latest.values()), target)
+    return len(latest)
