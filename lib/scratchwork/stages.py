@@ -14,7 +14,7 @@ SHAPED_BY = {
     "extraction": {"benchmarks", "models", "conditions", "samples", "traces", "judge", "max_turns"},
     "alignment": {"equivalence_margin", "tokenizer", "labeller"},
     "characterization": {"tokenizer", "labeller", "tree_estimate"},
-    "transplant": {"donors", "donor_condition", "recipients", "arms", "rewriter", "equivalence_margin"},
+    "transplant": {"donors", "donor_condition", "recipients", "arms", "rewriter", "transplant_on"},
     "contamination": {"corpora", "tau", "window"},
     "paper": set(),
 }

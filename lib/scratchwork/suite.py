@@ -35,7 +35,7 @@ def run_study(params: Params, params_dir: Path, out: Path, offline: bool = False
             print(name, flush=True)
             _execute(notebook_file(name, params_dir), out / "notebooks" / f"{name}.ipynb", variables)
             if record := read_record(out, stage):
-                for line in [record.skipped] if record.skipped else record.findings:
+                for line in filter(None, [*record.findings, record.skipped]):
                     print(f"  {line}")
             print(f"  done in {time.monotonic() - started:.0f} s", flush=True)
 

@@ -124,5 +124,6 @@ class Line:
 
 def _stop(request: Request, cause: str, remedy: str) -> StudyError:
     return StudyError(
-        f"Stopped: the endpoint of '{request.model.name}' {cause}\nEvery reply is kept. {remedy}, and run again to resume."
+        f"Stopped: the endpoint of '{request.model.name}' {cause}\n"
+        f"Every reply is kept. {remedy}, and run again to resume."
     )

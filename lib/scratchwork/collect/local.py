@@ -18,15 +18,18 @@ from scratchwork.records import StudyError, digest
 DESCRIPTION_FILES = ["config.json", "tokenizer.json"]
 
 
-def model_file(model: ModelSpec, params_dir: Path) -> Path:
-    """The GGUF file to serve. A converted one is kept in the user's cache."""
+def check_local(model: ModelSpec, params_dir: Path) -> None:
     if not all(importlib.util.find_spec(name) for name in ("xllamacpp", "gguf", "safetensors", "ml_dtypes")):
         raise StudyError(f"'{model.name}' has api: local, which needs scratchwork installed with its [local] extra.")
-    path = locate(model.model, params_dir)
+    if is_gguf(model) and not (path := locate(model.model, params_dir)).is_file():
+        raise StudyError(f"The model file of '{model.name}' does not exist: {path}")
+
+
+def model_file(model: ModelSpec, params_dir: Path) -> Path:
+    """The GGUF file to serve. A converted one is kept in the user's cache."""
+    check_local(model, params_dir)
     if is_gguf(model):
-        if not path.is_file():
-            raise StudyError(f"The model file of '{model.name}' does not exist: {path}")
-        return path
+        return locate(model.model, params_dir)
 
     from platformdirs import user_cache_path
 

@@ -43,6 +43,7 @@ class Params(Spec):
     recipients: tuple[str, ...] = ()
     arms: tuple[Arm, ...] = ()
     rewriter: str | None = None
+    transplant_on: tuple[str, ...] = ()
 
     # Contamination
     corpora: tuple[CorpusSpec, ...] = ()
@@ -89,4 +90,20 @@ class Params(Spec):
         for benchmark in self.benchmarks:
             if benchmark.fresh_of and benchmark.fresh_of not in benchmarks:
                 raise ValueError(f"fresh_of names '{benchmark.fresh_of}', which is not among the benchmarks")
+        for name in () if self.traces else self.transplant_on:
+            if name not in benchmarks:
+                raise ValueError(f"transplant_on names '{name}', which is not among the benchmarks")
+        return self
+
+    @model_validator(mode="after")
+    def _check_twins(self) -> Self:
+        """The journal knows a model by its id and not its address, so twins would be given each other's replies."""
+        addresses: dict[tuple[str, str, str | None], ModelSpec] = {}
+        for model in self.models:
+            twin = addresses.setdefault((model.api, model.model, model.provider), model)
+            if twin.base_url != model.base_url:
+                raise ValueError(
+                    f"'{twin.name}' and '{model.name}' have the same model id at different addresses. "
+                    "Give each a `provider` label of its own"
+                )
         return self

@@ -20,6 +20,7 @@ EPISODE_COLOURS = {
     "Other": "#BBBBBB",
 }
 CONDITION_COLOURS = {"none": GREY, "prompted": "#56B4E9", "native": "#0072B2", "forced": "#D55E00"}
+ARM_COLOURS = {"expanded": "#009E73"}  # its controls stay grey
 MODEL_COLOURS = (
     "#44AA99", "#CC6677", "#332288", "#DDCC77", "#117733", "#88CCEE",
     "#882255", "#999933", "#AA4499", "#000000", "#EE7733", "#777777",
@@ -84,11 +85,11 @@ class Style:
         return "\u200b" + wrapped if wrapped.startswith("_") else wrapped  # a legend leaves out names that start with _
 
     def colour(self, name: str) -> str:
-        return (self._colours | CONDITION_COLOURS | EPISODE_COLOURS).get(name, GREY)
+        return (self._colours | CONDITION_COLOURS | EPISODE_COLOURS | ARM_COLOURS).get(name, GREY)
 
     def place(self, name: str) -> int:
-        """A number that a model or condition keeps in every figure, by which to pick a marker."""
-        names = list(CONDITIONS if name in CONDITIONS else self._colours)
+        """A number that a model, condition or arm keeps in every figure, by which to pick a marker."""
+        names = list(CONDITIONS if name in CONDITIONS else ARMS if name in ARMS else self._colours)
         return names.index(name) if name in names else 0
 
     def palette(self, names: Iterable[str]) -> dict[str, str]:

@@ -149,6 +149,7 @@ class Study:
         update_manifest(self.out, self.params, self.stage, inputs=self.inputs, served=who)
 
     def stop(self, reason: str) -> NoReturn:
+        """Ends the notebook here, as a success, and says why there is no more to do."""
         self.say(reason)
         self.record.skipped = reason
         self.finish()

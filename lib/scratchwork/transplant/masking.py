@@ -1,0 +1,144 @@
+"""Find every mention of an answer in a trace, however it is spelt, and put something else in its place."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from fractions import Fraction
+
+from scratchwork.records import MASK
+from scratchwork.transplant.answers import LONGEST_NUMBER, ONES, SCALES, TENS, answer_value, bare_answer
+
+Span = tuple[int, int]
+
+SEPARATOR = r"(?:,\\!|\{,\}|\\,|[,\u2009\u202f\u00a0])"
+DECIMAL = rf"(?:[1-9]\d{{0,2}}(?:{SEPARATOR}\d{{3}})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.)\]])\.\d+"
+SPACED = r"(?<![\d.])[1-9]\d{0,2}(?: \d{3})+(?!\.?\d)"
+POWER = rf"({DECIMAL})(?:[eE]([+-]?\d{{1,2}})|\s*(?:\\times|\\cdot|[×x*])\s*10\^\{{?(-?\d{{1,2}})\}}?)(?!\d)"
+FRACTIONS = (
+    r"\\[dtc]?frac\s*(?:\{\s*(-?\d+)\s*\}|(\d))\s*(?:\{\s*(\d+)\s*\}|(\d))",
+    r"(?<!\d)(?<!\d[.,])(\d+)\s*(?:[/⁄]|\\over|out of|over)\s*(\d+)(?![.,]?\d)",
+)
+WORD_VALUES = {word: n for n, word in enumerate(ONES)} | {word: 20 + 10 * n for n, word in enumerate(TENS)}
+UNDER_100 = rf"(?:(?:{'|'.join(TENS)})(?:[- ](?:{'|'.join(ONES[1:10])})\b)?|{'|'.join(reversed(ONES))})\b"
+WORDS = (
+    rf"(?i)\b(?:{UNDER_100}|a(?= (?:{'|'.join(SCALES)})\b))(?: (?:{'|'.join(SCALES)})\b(?:,?(?: and)? {UNDER_100})?)*"
+)
+# A minus sign that follows a number, a bracket or a variable is a subtraction.
+MINUS = re.compile(r"(?:[-−–](?:\\?[$€£])?|(?i:\b(?:negative|minus)) )\Z")
+OPERAND = re.compile(r"(?:[\d)\]}] ?|\w|\b[b-zB-HJ-Z] )\Z")
+
+NOISE = r"\s|[{}$]|\\(?:left|right|displaystyle|text|mathrm|[,;! ])"
+SYNONYMS = (
+    (r"\frac", r"\dfrac", r"\tfrac"),
+    (r"\sqrt", "√", "sqrt"),
+    (r"\pi", "π", "pi"),
+    (r"\infty", "∞", "infinity"),
+    (r"\cdot", r"\times", "×", "·", "*"),
+    (r"\leq", r"\le", "≤"),
+    (r"\geq", r"\ge", "≥"),
+    ("-", "−"),
+    ("^", "**"),
+)
+SIMPLE_PART = r"((?:[^{}]|\{[^{}]*\})+)"
+
+
+def mask_answer(trace: str, answer: str) -> str:
+    """Masks each mention of the answer's value, and leaves numbers that merely hold its digits whole."""
+    return replace_answer(trace, answer, MASK)
+
+
+def replace_answer(trace: str, answer: str, replacement: str) -> str:
+    value = answer_value(answer)
+    spans = _text_mentions(trace, bare_answer(answer)) if value is None else _number_mentions(trace, value)
+    parts, done = [], 0
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if start >= done:
+            parts += [trace[done:start], replacement]
+        done = max(done, end)
+    return "".join([*parts, trace[done:]])
+
+
+def _number_mentions(trace: str, wanted: Fraction) -> Iterator[Span]:
+    # For a whole answer, a quotient such as 76/4 is working that leads to it, and no way of spelling it.
+    for (start, end), value in _numbers(trace, with_fractions=wanted.denominator > 1):
+        sign = MINUS.search(trace, max(start - 9, 0), start)
+        subtracts = (
+            sign and sign[0].lower() != "negative " and OPERAND.search(trace, max(sign.start() - 3, 0), sign.start())
+        )
+        if value and sign and not subtracts:
+            start, value = sign.start(), -value
+        if value == wanted:
+            yield start, end
+
+
+def _numbers(trace: str, with_fractions: bool) -> Iterator[tuple[Span, Fraction]]:
+    """Every reading of every number. Readings may overlap: `2/5` is also a 2 and a 5."""
+    for found in _matches(SPACED, trace) + _matches(DECIMAL, trace):
+        yield found.span(), _decimal(found[0])
+        if with_fractions and (percent := re.compile(r" ?(?:\\?%|percent\b)").match(trace, found.end())):
+            yield (found.start(), percent.end()), _decimal(found[0]) / 100
+    for found in _matches(POWER, trace):
+        yield found.span(), _decimal(found[1]) * Fraction(10) ** int(found[2] or found[3])
+    for found in _matches(WORDS, trace):
+        yield found.span(), Fraction(_word_value(found[0]))
+    for found in (found for pattern in FRACTIONS if with_fractions for found in _matches(pattern, trace)):
+        above, below = (int(part) for part in found.groups() if part)
+        if below:
+            yield found.span(), Fraction(above, below)
+    for found in _matches("[¼-¾⅐-⅞]", trace):
+        yield found.span(), Fraction(unicodedata.numeric(found[0])).limit_denominator(10)
+
+
+def _matches(pattern: str, trace: str) -> list[re.Match[str]]:
+    return [found for found in re.finditer(pattern, trace) if len(found[0]) <= LONGEST_NUMBER]
+
+
+def _decimal(text: str) -> Fraction:
+    return Fraction(re.sub(r"[^\d.]", "", text))
+
+
+def _word_value(words: str) -> int:
+    total = group = 0
+    for word in re.findall(r"[a-z]+", words.casefold()):
+        if word == "hundred":
+            group = max(group, 1) * 100
+        elif word in SCALES:
+            total, group = total + max(group, 1) * SCALES[word], 0
+        else:
+            group += WORD_VALUES.get(word, 0)
+    return total + group
+
+
+def _text_mentions(trace: str, answer: str) -> Iterator[Span]:
+    """Spacing, braces and the usual synonyms of LaTeX commands make no difference."""
+    if letter := re.fullmatch(r"\(?([A-Z])[.)]?", answer):
+        yield from (found.span() for found in re.finditer(rf"(?<![A-Za-z\\]){letter[1]}(?![A-Za-z])", trace))
+        return
+    slashed = re.sub(rf"\\[dt]?frac\{{{SIMPLE_PART}\}}\{{{SIMPLE_PART}\}}", r"{\1}/{\2}", answer)
+    stacked = re.sub(r"^([^/+\- ]+)/([^/+\- ]+)$", r"\\frac{\1}{\2}", answer)
+    for spelling in {answer, slashed, stacked, re.sub(r"sqrt\((\w+)\)", r"sqrt{\1}", answer)}:
+        if pattern := _loose_pattern(spelling):
+            yield from (_balanced(trace, *found.span()) for found in re.finditer(pattern, trace, re.IGNORECASE))
+
+
+def _loose_pattern(answer: str) -> str:
+    tokens = re.findall(r"\\[A-Za-z]+|[A-Za-z]+|\d+|\S", re.sub(NOISE, " ", answer))
+    if not tokens:
+        return ""
+    choices = [next((names for names in SYNONYMS if token in names), (token,)) for token in tokens]
+    # Brackets stand where LaTeX has braces, as in sqrt(3) and (a+b)/2.
+    body = rf"(?:{NOISE}|[()*])*?".join(f"(?:{'|'.join(map(re.escape, names))})" for names in choices)
+    first, last = tokens[0][0], tokens[-1][-1]
+    before = r"(?<!\d)(?<!\d\.)" if first.isdigit() else r"(?<![A-Za-z\\])" if re.match("[A-Za-z]", first) else ""
+    after = r"(?!\.?\d)" if last.isdigit() else r"(?![A-Za-z])" if re.match("[A-Za-z]", last) else ""
+    return before + body + after
+
+
+def _balanced(trace: str, start: int, end: int) -> Span:
+    """Takes in the closing brackets of groups that the mention opened."""
+    openers = {"}": "{", ")": "("}
+    while (closer := trace[end : end + 1]) in openers and trace.count(openers[closer], start, end) > trace.count(
+        closer, start, end
+    ):
+        end += 1
+    return start, end
