@@ -77,7 +77,9 @@ def by_keywords(unit: str) -> str:
 
 def by_tfidf(training: list[Stretch], stretches: list[Stretch]) -> dict[str, list[str]]:
     units = [unit for one in training for unit in one.units[one.start : one.start + len(one.labels)]]
-    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|\S"), LogisticRegression(C=10))
+    model = make_pipeline(
+        TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|\S"), LogisticRegression(C=10, solver="newton-cg")
+    )
     model.fit(units, [label for one in training for label in one.labels])
     return {one.trace: list(model.predict(one.units)) for one in stretches}
 

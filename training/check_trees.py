@@ -49,13 +49,15 @@ def main() -> None:
     better = []
     for measure, truth, estimate in zip(Shape._fields, truths.T, estimates.T, strict=True):
         as_is, rescaled, by_length = (
-            abs(guess - truth) for guess in (estimate, fitted(estimate, truth, problems), fitted(lengths, truth, problems))
+            abs(guess - truth)
+            for guess in (estimate, fitted(estimate, truth, problems), fitted(lengths, truth, problems))
         )
         low, high = np.quantile((rescaled - by_length)[draws].mean(axis=1), [0.025, 0.975])
         better.append(high < 0)
         print(
-            f"{measure:6} labelled mean {truth.mean():5.2f}  estimate {as_is.mean():5.2f}  rescaled {rescaled.mean():.2f}"
-            f"  length alone {by_length.mean():.2f}  rescaled less length {low:+.2f} to {high:+.2f}"
+            f"{measure:6} labelled mean {truth.mean():5.2f}  estimate {as_is.mean():5.2f}"
+            f"  rescaled {rescaled.mean():.2f}  length alone {by_length.mean():.2f}"
+            f"  rescaled less length {low:+.2f} to {high:+.2f}"
         )
     print(f"ESTIMATE_SHOWN_BY_DEFAULT should be {all(better)}")
 

@@ -25,6 +25,10 @@ class Stretch(NamedTuple):
     start: int
     labels: list[str]
 
+    @property
+    def whole(self) -> bool:
+        return len(self.labels) == len(self.units)
+
 
 def read_labels(name: str) -> list[dict[str, Any]]:
     return [json.loads(line) for line in (LABELS / name).read_text(encoding="utf-8").splitlines()]

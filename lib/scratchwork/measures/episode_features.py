@@ -21,7 +21,8 @@ _SAME_AS = {
     **dict.fromkeys((">", "≤", "≥", "≠", "\\le", "\\leq", "\\ge", "\\geq", "\\neq"), "<"),
     **dict.fromkeys("bcdefghjklmnopqrstuvwyz", "x"),
 }
-_FILLERS = frozenset("so but and okay ok now then well hmm wait alright oh also , + : first next therefore thus".split())
+_FILLER_WORDS = "so but and okay ok now then well hmm wait alright oh also , + : first next therefore thus"
+_FILLERS = frozenset(_FILLER_WORDS.split())
 # Words of one kind share a feature, so that a rare one learns from the common ones.
 _KINDS = {
     "check": "check checking recheck verify verifying confirm confirming ensure sure double test validate sanity "

@@ -35,7 +35,8 @@ Reply with exactly {count} lines and nothing else, one for each thought from 1 t
 "number: [step numbers, separated by commas]". Write [] for a thought that works on no step."""
 
 _SKETCH_LINE = re.compile(r"(?im)^[*#]* ?(?:step )?(\d{1,6})\**[:.)]\**[ \t]+(\S.*)")
-_STEP_LIST = re.compile(r"\[ *\]|none|\[? *\d{1,6}(?: *, *\d{1,6})* *\]?", re.IGNORECASE)
+_STEPS = r"\d{1,6}(?: *, *\d{1,6})*"
+_STEP_LIST = re.compile(rf"\[ *(?:{_STEPS} *)?\]|{_STEPS}|none", re.IGNORECASE)
 
 
 def judge_steps(traces: Sequence[Sequence[str]], judge: Judge) -> list[list[list[int]] | None]:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 from scratchwork.records import Step
 
-# Whether `estimate_steps` predicts model-labelled trees better than length alone: see training/check_trees.py.
+# Whether `estimate_steps` predicts model-labelled trees better than length alone. For depth and nodes it
+# does not: see training/check_trees.py.
 ESTIMATE_SHOWN_BY_DEFAULT = False
 
 _SPELLINGS = {
@@ -20,7 +21,7 @@ _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 # The right side is only looked at, so in `12 + 5 - 3` the 5 serves both operations.
 _OPERATIONS = {
     operator: re.compile(
-        rf"(?<![\d.,])({_NUMBER}|\))(?: [a-z]+)?[ $]*(?:{spelling})(?=(?:[ ($]|\\\$)*({_NUMBER}))", re.IGNORECASE
+        rf"((?<![\d.,]){_NUMBER}|\))(?: [a-z]+)?[ $]*(?:{spelling})(?=(?:[ ($]|\\\$)*({_NUMBER}))", re.IGNORECASE
     )
     for operator, spelling in _SPELLINGS.items()
 }
@@ -32,37 +33,42 @@ _TERM = re.compile(rf"{_NUMBER}|[^\W\d_]{{4,}}")
 def known_steps(thoughts: Sequence[str], steps: Sequence[Step]) -> list[list[int]]:
     """For a generated problem, whose sketch is `problem.steps`.
 
-    A thought works on a step if it writes the step's operation, rightly or wrongly, gives its result beside
-    its operand, or is the first to reach its result. Using or repeating a result only refers to the step.
+    A thought works on a step if it writes the step's operation, rightly or wrongly, gives its operand and result
+    in words, or is the first to reach its result. Using or repeating a result only refers to the step.
     """
     givens = {str(step.right) for step in steps} | {str(step.left) for step in steps[:1]}
     mentioned = set(givens)
     worked_on = []
     for thought in thoughts:
-        text = _FRACTION.sub(r"(\1) / \2", _NUMBERING.sub("", thought))
-        lines = [set(re.findall(_NUMBER, line)) for line in text.splitlines()]
-        new_numbers = set().union(*lines) - mentioned
-        mentioned |= new_numbers
-        worked_on.append(
-            [
-                number
-                for number, step in enumerate(steps, start=1)
-                if _writes_operation(text, step, steps)
-                or str(step.value) in new_numbers
-                or (str(step.value) not in givens and any({str(step.right), str(step.value)} <= line for line in lines))
-            ]
-        )
+        found: set[int] = set()
+        for line in _FRACTION.sub(r"(\1) / \2", _NUMBERING.sub("", thought)).splitlines():
+            numbers, written = set(re.findall(_NUMBER, line)), _written_steps(line, steps)
+            found |= written
+            # Two steps can have one result, and reaching it once is work on one of them only.
+            mentioned |= numbers & {str(steps[number - 1].value) for number in written}
+            for number, step in enumerate(steps, start=1):
+                result = str(step.value)
+                in_words = not written and result not in givens and str(step.right) in numbers
+                if result in numbers and (in_words or result not in mentioned):
+                    found.add(number)
+                    mentioned.add(result)
+            mentioned |= numbers
+        worked_on.append(sorted(found))
     return worked_on
 
 
-def _writes_operation(text: str, step: Step, steps: Sequence[Step]) -> bool:
-    # After a slip the left side is wrong, so the operand alone identifies a step, unless two steps share it.
-    unique = sum((other.operator, other.right) == (step.operator, step.right) for other in steps) == 1
-    left, right = str(step.left), str(step.right)
-    return any(
-        (second == right and (unique or first == left)) or (step.operator in "+*" and (first, second) == (right, left))
-        for first, second in _OPERATIONS[step.operator].findall(text)
-    )
+def _written_steps(text: str, steps: Sequence[Step]) -> set[int]:
+    """The steps whose operation the text writes out."""
+    written = set()
+    for operator, pattern in _OPERATIONS.items():
+        alike = {number: step for number, step in enumerate(steps, start=1) if step.operator == operator}
+        for first, second in pattern.findall(text):
+            orders = [(first, second), (second, first)] if operator in "+*" else [(first, second)]
+            exact = [number for number, step in alike.items() if (str(step.left), str(step.right)) in orders]
+            # After a slip the running amount is wrong, so the operand alone tells the step, if only one has it.
+            by_operand = [number for number, step in alike.items() if any(str(step.right) == b for _, b in orders)]
+            written.update(exact or (by_operand if len(by_operand) == 1 else []))
+    return written
 
 
 def estimate_steps(thoughts: Sequence[str]) -> list[list[int]]:

@@ -27,15 +27,16 @@ _FACTORIAL_OPERAND = re.compile(r"(?:[\d)}]|\b[a-zA-Z])$")
 _WORDLIKE = re.compile(r"[^\W_]")
 
 _LETTER_RUN = re.compile(r"[^\W\d_]{2,}")
-_ENGLISH = frozenset(
+_ENGLISH_WORDS = (
     "the of and to is that it for we this with be are if then not but let there which what have has from by or "
-    "each need check answer first now total wait can must how after more than at you they one two".split()
+    "each need check answer first now total wait can must how after more than at you they one two"
 )
-_FOREIGN = frozenset(
+_FOREIGN_WORDS = (
     "der das und ist nicht wir ich ein eine mit auf von zu le la les est et des une nous pour que dans donc il de du "
     "el los las es por para una con del se en che di per non sono um uma não com os het een van niet dat yang dan "
-    "ini untuk bir ve için jest nie się na och att är là của và".split()
+    "ini untuk bir ve için jest nie się na och att är là của và"
 )
+_ENGLISH, _FOREIGN = frozenset(_ENGLISH_WORDS.split()), frozenset(_FOREIGN_WORDS.split())
 
 
 def split_units(text: str) -> list[str]:

@@ -55,6 +55,7 @@ def draw_tree(tree: nx.DiGraph, ax: Axes, colour: str = "#333333") -> None:
     ]
     nodes = [node for node in tree if node != ROOT]
     size = min(16, max(2, 300 / (last_column + 1)))
+    margin = max(1, 0.05 * last_column)
     ax.add_collection(LineCollection(edges, colors="#999999", linewidths=0.6, zorder=1))
     ax.scatter([column[node] for node in nodes], [level[node] for node in nodes], s=size, color=colour, linewidths=0)
     ax.scatter([0], [0], s=16, marker="s", color=colour, linewidths=0)
@@ -62,6 +63,6 @@ def draw_tree(tree: nx.DiGraph, ax: Axes, colour: str = "#333333") -> None:
     ax.autoscale(axis="y")
     ax.yaxis.set_inverted(True)
     ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
-    ax.set(xlim=(-1, last_column + 1), xticks=[], ylabel="step")
+    ax.set(xlim=(-margin, last_column + margin), xticks=[], ylabel="step")
     ax.grid(False)
     ax.spines[["top", "right", "bottom"]].set_visible(False)
