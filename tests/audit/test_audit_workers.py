@@ -5,15 +5,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from audit_helpers import FILLER, ITEM, OTHER_ITEM, audit_of, benchmark_of, jsonl, verdicts_of
 
 import scratchwork
 from scratchwork.audit import workers
 from scratchwork.audit.scan import audit_corpora
-from scratchwork.params import CorpusSpec
+from scratchwork.params import CorpusSpec, check_params
 from scratchwork.problems import generate_problems
 from scratchwork.records import StudyError
+from scratchwork.stages import read_record
+from scratchwork.suite import run_study
 
 STATEMENTS = [problem.statement for problem in generate_problems(40, 1)]
 
@@ -95,17 +98,25 @@ def test_the_runs_own_traces_are_a_corpus_that_needs_no_cluster(tmp_path):
         audit({})
 
 
-def test_a_pool_gives_the_same_table_and_leaves_no_process(tmp_path, web):
+def test_the_notebook_runs_alone_and_its_pool_gives_the_same_table(tmp_path, web):
     folder, alone = web
-    pool_sizes = set()
-    options = {"workers": 2, "progress": lambda *_: pool_sizes.add(len(multiprocessing.active_children()))}
-    assert same_tables(audit_of(tmp_path, folder, STATEMENTS, options), alone)
-    assert pool_sizes == {2} and not multiprocessing.active_children()
+    params = {
+        "benchmarks": [{"name": "bench", "source": "generated", "size": 40, "seed": 1}],
+        "corpora": [{"name": "web", "path": str(folder)}],
+        "audit_workers": 2,
+    }
+    run_study(check_params(params), tmp_path, tmp_path / "run", offline=True, only=["contamination"])
+    table = pd.read_csv(tmp_path / "run/tables/contamination.csv")
+    columns = ["corpus", "tokens", "longest_run", "document", "match"]
+    assert table[columns].equals(alone.overlaps[columns]) and set(table.verdict) == {"contaminated"}
+    record = read_record(tmp_path / "run", "contamination")
+    assert not record.skipped and "40 of 40 items are contaminated" in record.findings[0]
 
 
-def test_an_error_in_a_pool_arrives_as_it_is(three_files):
-    with pytest.raises(StudyError, match="no text in the field 'body'"):
+def test_an_error_in_a_pool_arrives_as_it_is_and_leaves_no_process(three_files):
+    with pytest.raises(StudyError, match="no text in the field 'body'") as caught:
         audit_of(three_files, ".", options={"workers": 2}, text_field="body")
+    assert "_scan_in_worker" in str(caught.value.__cause__)
     assert not multiprocessing.active_children()
 
 

@@ -109,7 +109,7 @@ def format_of(path: Path, head: bytes) -> str | None:
         return "table" if re.match(r'\[\s*(\{|$)|\{\s*\n\s*"', text) else "jsonl"
     if suffix in FORMAT_OF_SUFFIX:
         return FORMAT_OF_SUFFIX[suffix]
-    if "\0" in text or text.startswith("%PDF-"):
+    if ("\0" in text and suffix not in (".txt", ".md")) or text.startswith("%PDF-"):
         return None
     if re.match(r'\{\s*"[^"\n]*"\s*:', text):
         return "jsonl"
