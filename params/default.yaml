@@ -37,3 +37,7 @@ donors: [smollm2-1.7b]
 recipients: [smollm2-135m, smollm2-360m, smollm2-1.7b]   # weakest first
 arms: [no_trace, stripped, masked, answer_only, wrong_answer, other_problem, dense, expanded, padded,
        truncated_25, truncated_50, truncated_75]
+
+corpora: # neither is the training data of these models
+  - {name: recorded-traces, source: traces}
+  - {name: planted-control, path: ../data/control-corpus.jsonl, control: true}

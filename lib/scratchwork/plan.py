@@ -143,7 +143,8 @@ def _print_totals(table: pd.DataFrame, params: Params, already: float) -> None:
     likely, unpriced = table["likely $"].sum(), table.model[table["likely $"].isna()]
     cost = "unknown" if len(unpriced) and not likely else f"${likely:.2f}"
     print(
-        f"About {table['new calls'].sum():,} new calls. Estimated cost: {cost}, if a trace takes a quarter of max_tokens."
+        f"About {table['new calls'].sum():,} new calls. Estimated cost: {cost}, if a trace takes a quarter of "
+        "max_tokens."
     )
     if len(unpriced):
         stops = " Unless the server reports costs, max_cost_usd will stop the run." if params.max_cost_usd else ""

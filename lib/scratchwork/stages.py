@@ -3,7 +3,6 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 from scratchwork.params import Params
 from scratchwork.records import StudyError, digest
@@ -23,6 +22,13 @@ HOW_TO_CONNECT = {"base_url", "api_key_env", "threads"}
 
 def notebook_name(stage: str) -> str:
     return f"{STAGES.index(stage) + 1:02d}_{stage}"
+
+
+def wanted_stages(params: Params) -> list[str]:
+    """The stages before `paper` that these params give anything to do."""
+    collects = params.traces or params.benchmarks and params.models and params.conditions
+    needs = (collects, collects, collects, collects and params.recipients, params.benchmarks and params.corpora)
+    return [stage for stage, need in zip(STAGES, needs, strict=False) if need]
 
 
 def fingerprint(params: Params, stage: str) -> str:
@@ -45,10 +51,11 @@ class StageRecord:
     basis: str = ""  # a hash of the attempts that the stage made or worked on
     findings: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    numbers: dict[str, dict[str, Any]] = field(default_factory=dict)
+    numbers: dict[str, dict[str, str]] = field(default_factory=dict)
     figures: dict[str, str] = field(default_factory=dict)  # name: caption
     tables: list[str] = field(default_factory=list)
     frames: list[str] = field(default_factory=list)
+    latex: list[str] = field(default_factory=list)
     models: list[str] = field(default_factory=list)
     leftovers: list[str] = field(default_factory=list)  # an earlier run's files, removed when this one finishes
 
@@ -57,6 +64,7 @@ class StageRecord:
         return [
             *(f"figures/{name}.{suffix}" for name in self.figures for suffix in ("pdf", "svg", "png")),
             *(f"tables/{name}.csv" for name in self.tables),
+            *(f"tables/{name}.tex" for name in self.latex),
             *(f"frames/{name}.parquet" for name in self.frames),
         ]
 

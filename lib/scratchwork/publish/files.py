@@ -10,8 +10,15 @@ import pandas as pd
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+# Columns that say which row this is. They are text, even where a name looks like a number.
+NAME_COLUMNS = (
+    "benchmark", "problem_id", "model", "condition", "baseline", "pair", "metric", "measure", "episode", "donor",
+    "recipient", "arm", "corpus", "category",
+)  # fmt: skip
+ANSWER_COLUMNS = ("gold", "answer", "donor_answer", "planted", "shown")
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
@@ -22,6 +29,15 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
     for column in safe.select_dtypes(exclude=["number", "bool", "boolean"]):
         safe[column] = safe[column].astype(object).map(_as_text)
     write_whole(path, safe.to_csv(index=False, float_format="%.10g", lineterminator="\r\n").encode())
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """Undoes `write_table`. An answer such as `025` or `None` stays as it was written."""
+    as_text = dict.fromkeys([*NAME_COLUMNS, *ANSWER_COLUMNS], "str")
+    frame = pd.read_csv(path, dtype=as_text, keep_default_na=False, na_values=[""], low_memory=False)
+    for column in frame.select_dtypes("str"):
+        frame[column] = frame[column].map(_as_written, na_action="ignore")
+    return frame
 
 
 def write_figure(figure: "Figure", stem: Path) -> None:
@@ -52,3 +68,7 @@ def _render(figure: "Figure", kind: str, metadata: dict[str, None]) -> bytes:
 
 def _as_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
+
+
+def _as_written(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell, 1) else cell

@@ -1,6 +1,5 @@
 """The `study` object that every notebook opens first."""
 
-import math
 import os
 import re
 import sys
@@ -18,10 +17,10 @@ from scratchwork.collect.locks import DRIVER_VARIABLE, hold
 from scratchwork.params import Params, check_params, read_params
 from scratchwork.places import default_out, default_params, project
 from scratchwork.problems import load_benchmark
-from scratchwork.publish.files import write_figure, write_table, write_whole
+from scratchwork.publish.files import read_table, write_figure, write_table, write_whole
 from scratchwork.publish.style import Style, apply_style
 from scratchwork.records import Benchmark, Judge, StudyError
-from scratchwork.stages import StageRecord, fingerprint, finished_record, read_record, record_path
+from scratchwork.stages import StageRecord, fingerprint, finished_record, read_record, record_path, wanted_stages
 from scratchwork.study.manifest import describe_benchmark, served, update_manifest
 
 if TYPE_CHECKING:
@@ -73,8 +72,7 @@ class Study:
 
     @property
     def collects(self) -> bool:
-        params = self.params
-        return bool(params.traces or params.benchmarks and params.models and params.conditions)
+        return "extraction" in wanted_stages(self.params)
 
     @property
     def style(self) -> Style:
@@ -94,6 +92,12 @@ class Study:
             raise StudyError(f"The {stage} notebook left no {name} in {self.out}. {record.skipped or 'Run it first.'}")
         return pd.read_parquet(path)
 
+    def load_table(self, name: str, stage: str) -> pd.DataFrame | None:
+        """None where params gave that notebook nothing to put in the table."""
+        if stage not in wanted_stages(self.params) or name not in finished_record(self.out, stage, self.params).tables:
+            return None
+        return read_table(self.out / "tables" / f"{name}.csv")
+
     def say(self, text: str) -> None:
         """Plain text: nothing in it is read as Markdown, HTML or maths."""
         html = f'<p class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap">{escape(text)}</p>'
@@ -109,11 +113,12 @@ class Study:
         print(f"warning: {text}", file=sys.stderr, flush=True)
         self._add(self.record.warnings, text)
 
-    def number(self, name: str, value: float, low: float | None = None, high: float | None = None) -> None:
-        """A headline number, which becomes a macro in numbers.tex."""
+    def number(
+        self, name: str, value: float, low: float | None = None, high: float | None = None, percent: bool = False
+    ) -> None:
+        """A headline number, which becomes a macro in numbers.tex. With `percent`, a share is printed as 0 to 100."""
         parts = {"value": value, "low": low, "high": high}
-        self.record.numbers[name] = {key: _plain(part) for key, part in parts.items() if part is not None}
-        self._write_record()
+        self.record.numbers[name] = {key: _spelt(part, percent) for key, part in parts.items() if part is not None}
 
     def save_table(self, frame: pd.DataFrame, name: str) -> pd.DataFrame:
         write_table(frame, self.out / "tables" / f"{_checked(name)}.csv")
@@ -170,6 +175,9 @@ def _checked(name: str) -> str:
     return name
 
 
-def _plain(number: Any) -> float | None:
-    value = None if pd.isna(number) else getattr(number, "item", lambda: number)()
-    return value if value is None or math.isfinite(value) else None
+def _spelt(number: float, percent: bool) -> str:
+    if pd.isna(number):
+        return "n/a"
+    if percent:
+        return f"{number * 100:z.1f}"
+    return f"{number:z,.0f}" if abs(number) >= 100 or float(number).is_integer() else f"{number:.3g}"
