@@ -23,7 +23,9 @@ def grade_math(gold: str, response: str, truncated: bool = False) -> Grade:
     if answer is None:
         return Grade("no_answer", detail="no box and no answer line")
     try:
-        return Grade("right" if equivalent(gold, answer) else "wrong", answer)
+        exclaimed = re.fullmatch(r"[\d,.]+!", answer) and "boxed" not in response  # or a factorial: both are tried
+        right = (exclaimed and equivalent(gold, answer[:-1])) or equivalent(gold, answer)
+        return Grade("right" if right else "wrong", answer)
     except TooCostly:
         return Grade("timeout", answer, "too large to work out")
 

@@ -20,13 +20,14 @@ ANSWER_PHRASE = re.compile(
     r"(?i)\b(?:answer(?: to (?:the|this) \w+)?|correct (?:option|choice)) (?:is|would be|must be|should be|will be)\b"
     r"(?:,? (?:therefore|thus|indeed|then),?)?[*_ ]{0,4}:?|答案[是为]:?"
 )
-SUPPOSING = re.compile(r"(?i)\b(?:if|whether|suppose|assume|assuming|maybe|perhaps|unless)\b[^.,\n]*$")
+SUPPOSING = re.compile(r"(?i)\b(?:if|whether|suppose|assume|assuming|maybe|perhaps|unless|hope)\b[^.,\n]*$")
 RETRACTING = re.compile(r"(?i)\b(?:wait|no|actually|mistake|wrong|correction|oops|final answer)\b")
 END_OF_ANSWER = re.compile(
     r"(?<![ap]\.m)(?<!\.)(?<!sq)\.(?:\*\*)?(?:\s|$)"
-    r"|,? (?:because|since|which|as|so|but|i\.e)\b|</answer>|。| \((?=[a-z]{2,} )"
+    r"|,? (?:because|since|which|as|so|but|i\.e|and (?:we|I|it|this|that)|[Cc]onfidence)\b|</answer>|。"
+    r"| \((?=[a-z]{2,} )|(?<=\d) \((?=\d+ ?[-+*/×] ?\d)"
 )
-NOT_AN_ANSWER = re.compile(r"(?i)(?:not|an? |in|to|correct|right|wrong|unknown|unclear|as follows|given)\b(?![^a-z]*$)")
+NOT_AN_ANSWER = re.compile(r"(?i)(?:not|an? \w{3,}|in|to|correct|right|wrong|unknown|unclear|as follows|given)\b")
 FENCE = re.compile(r"([ \t]*)(?:.*[:.] *)?(`{3,}|~{3,})[ \t]*([\w+#-]*)[^`]*")
 
 
@@ -61,7 +62,7 @@ def extract_answer(reply: str, grader: Grader = "math", truncated: bool = False)
 
 def final_part(reply: str) -> str:
     """Some servers leave the model's thinking in the reply, and what it tried there is not its answer."""
-    return reply.rpartition("</think>")[2].replace("\r\n", "\n")
+    return reply.rpartition("</think>")[2].partition("<think>")[0].replace("\r\n", "\n")
 
 
 def choice_in(text: str) -> str | None:
@@ -136,7 +137,9 @@ def _is_bare(text: str) -> bool:
         return False
     plain = tidy(text)
     words = [word for word in words_in(plain) if word not in ("and", "or")]
-    leads_up_to_a_number = words and plain.startswith(words[0]) and re.search(r"\d", plain)
+    if len(words) > 1:  # the short words of a sentence count too
+        words = re.findall(r"(?<![\\\w])[^\W\d_]+", plain)
+    leads_up_to_a_number = words and re.search(r"\d", plain[plain.index(words[0]) :])
     return bool(plain) and len(words) <= 2 and not leads_up_to_a_number and len(re.findall(r"\w\. ", plain)) == 0
 
 
@@ -149,6 +152,9 @@ def _code(reply: str, truncated: bool) -> str | None:
             if len(line) < 500 and (opening := FENCE.fullmatch(line)):
                 blocks.append((opening[3].lower(), []))
         elif line.strip().startswith(opening[2]):
+            opening = None
+        elif line.rstrip().endswith(opening[2]) and "#" not in line:
+            blocks[-1][1].append(line.rstrip().removesuffix(opening[2]).removeprefix(opening[1]))
             opening = None
         else:
             blocks[-1][1].append(line.removeprefix(opening[1]))

@@ -1,8 +1,10 @@
 """Users' own problem files."""
 
 import datetime
+import json
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from scratchwork.params.benchmarks import Column
@@ -22,6 +24,9 @@ NAMES: dict[Column, list[str]] = {
     "category": ["category", "subject", "topic", "problem_type", "type"],
     "choices": ["choices options"],
 }
+INVISIBLE = str.maketrans("\xa0", " ", "\x00\u200b\ufeff")
+# In hand-written JSON, "\frac" is valid and means a form feed followed by "rac".
+SWALLOWED_BACKSLASH = re.compile(r"[\f\x08](?=[a-z]{2})|\t(?=imes\b|heta\b|ext\w*\{|frac)|\r(?=ight|floor)|\n(?=eq\b)")
 SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|#{3,})")
 
 
@@ -51,7 +56,9 @@ def read_problems(
             )
     if not any(_cell(row, keys["id"], "id") for row in rows):
         keys["id"] = []
-    return without_repeats((row.place, _problem(row, n, keys, first_choice)) for n, row in enumerate(rows, 1))
+    problems = without_repeats((row.place, _problem(row, n, keys, first_choice)) for n, row in enumerate(rows, 1))
+    spelling: dict[str, str] = {}  # "Algebra" and "algebra" are one category
+    return [replace(each, category=spelling.setdefault(each.category.casefold(), each.category)) for each in problems]
 
 
 def without_repeats(placed: Iterable[tuple[str, Problem]]) -> list[Problem]:
@@ -81,6 +88,11 @@ def _problem(row: Row, number: int, keys: Mapping[Column, list[str]], first_choi
     return with_choices(problem, row, keys["choices"], first_choice)
 
 
+def _cleaned(text: str) -> str:
+    text = SWALLOWED_BACKSLASH.sub(lambda control: json.dumps(control[0]).strip('"'), text)
+    return re.sub(r"\r\n?", "\n", text).translate(INVISIBLE).strip()
+
+
 def _cell(row: Row, keys: list[str], column: str) -> str:
     texts: dict[str, str] = {}
     for key in keys:
@@ -92,7 +104,9 @@ def _cell(row: Row, keys: list[str], column: str) -> str:
             )
         if column == "answer" and isinstance(value, datetime.time):
             value = value.isoformat("seconds" if value.second else "minutes").removeprefix("0")
-        if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):
+        if key == "tests" and isinstance(value, list) and all(isinstance(item, str) for item in value):
+            value = "\n".join(value)
+        elif isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):
             if column == "answer" and len(value) > 1:
                 raise StudyError(
                     f"{row.place}: the answer is a list, which may mean all of its items or any one. Write it as text."
@@ -100,7 +114,7 @@ def _cell(row: Row, keys: list[str], column: str) -> str:
             value = ", ".join(map(as_text, value))
         elif column == "problem" and isinstance(value, list | dict):
             raise StudyError(f"{row.place}: the problem must be text, not a list or an object.")
-        if text := re.sub(r"\r\n?", "\n", as_text(value)).strip().strip("\ufeff\u200b"):
+        if text := _cleaned(as_text(value)):
             texts[text] = key
     if len(texts) > 1:
         first, second, *_ = texts.values()

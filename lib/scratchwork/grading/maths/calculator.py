@@ -11,7 +11,7 @@ from typing import Any
 
 from scratchwork.grading.maths.expressions import Expression, Unreadable, number, parts_of, substituted, symbols_in
 
-WORK_LIMIT = 400_000  # operations, weighted by the size of their numbers
+WORK_LIMIT = 200_000  # operations, weighted by the size of their numbers
 LARGEST_EXACT_BITS = 200_000
 LARGEST_INEXACT_BITS = 4096
 BASE_PRECISION = 256

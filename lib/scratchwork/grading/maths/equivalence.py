@@ -125,6 +125,7 @@ def _as_lists(gold: str, answer: str, calculator: Calculator) -> bool:
 
 def _coordinates(text: str) -> list[str]:
     """The entries of `(1, 2)`, or of `(x, y) = (1, 2)` with their names."""
+    text = re.sub(r"^[ABDE-Z]\s*(?=\()", "", text)  # a named point; C(n, k) is a number
     sides = [split(inside(side, "([", ")]") or "", "[,;]")[::2] for side in split(text, "=")[::2]]
     if len(sides[-1]) < 2:
         return []
@@ -136,6 +137,8 @@ def _coordinates(text: str) -> list[str]:
 def _named(text: str) -> tuple[str, str]:
     """The name and the value in `x = 3`, `f(x) = 2x`, `(x, y) = (1, 2)` or `Paolo: 18`."""
     name, _, value = re.sub(r"^([A-Za-z]{3,}(?: \w+)*)\s*:", r"\1=", text).replace("≈", "=", 1).partition("=")
+    if re.fullmatch(r"\s*[A-Za-z]", value) and not re.fullmatch(r"[A-Za-z](?:\(.*\)|_.*)?\s*", name):
+        name, value = value, name  # 5 = x
     names = _coordinates(name.strip()) or [name.strip()]
     is_name = value and all(NAME.fullmatch(each) for each in names) and not QUALIFYING.search(name)
     computes = re.match(r"\\(?:pi|sqrt|sin|cos|tan|log|ln)|e\s*$", name)

@@ -51,7 +51,7 @@ COMMANDS = {
     r"\epsilon": "varepsilon",
     " or ": "lor vee",
     " and ": "land wedge",
-    " ": "quad qquad displaystyle textstyle rm bf it limits thinspace enspace euro pounds textdollar",
+    " ": "quad qquad displaystyle textstyle rm bf it limits thinspace enspace euro pounds textdollar large Large",
     "": "left right middle big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr Biggl Biggr",
 }
 SPELLING = {name: spelling for spelling, names in COMMANDS.items() for name in names.split()}
@@ -60,7 +60,7 @@ CHARACTERS = str.maketrans(
     | dict.fromkeys("×·⋅∙∗", "*")
     | dict.fromkeys('~€£¥₹`"“”\u200b', " ")
     | {"÷": "/", "⁄": "/", "⩽": "≤", "⩾": "≥", "√": r"\sqrt ", "∛": r"\sqrt[3]", "∜": r"\sqrt[4]", "。": "."}
-    | {"⟨": "(", "⟩": ")", "、": ","}
+    | {"⟨": "(", "⟩": ")", "、": ",", "∠": r"\angle "}
     | {letter: f"\\{name} " for letter, name in GREEK.items()}
 )
 LETTER_UNITS = {"m": "meter", "g": "gram", "s": "second", "h": "hour", "L": "liter", "N": "newton", "J": "joule"}
@@ -70,8 +70,13 @@ FONT = re.compile(
     r"\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*+\})*+)\}"
 )
 REWRITES = (
-    (r"\\(?:left|right)\.|\\color\{\w+\}|\\hspace\{[^{}]*\}", ""),
-    (r"(?<=\d)(?:,\\!\s*|\{,\}|\\[,;: ]\s*| )(?=\d{3}(?![\d/]))", ""),
+    (r"\\(?:left|right)\.|\\(?:text)?color\{\w+\}|\\hspace\{[^{}]*\}", ""),
+    (r"^\s*(?:USD|EUR|GBP|Rs\.?) ?(?=\d)", ""),
+    (r"(?<=\d), (?=000\b)", ""),
+    (r"\bper cent\b", "percent"),
+    (r"\\overline\s*\{([A-Z]{2})\}", r"\1"),
+    (r"^\s*\((\d+)\)\s*_|^\s*(\d+) +(?:in )?base +", r"\1\2_"),
+    (r"(?<=\d)(?:,\\!\s*|\{,\}|\\[,;: ]\s*|[ '])(?=\d{3}(?![\d/]))", ""),
     (r"(?<=\d)\{,\}(?=\d)", "."),
     (r"\\[,;:! ]|\\[()\[\]]|\\?\$|\\$", " "),
     (r"\\\{", "⦃"),
@@ -97,6 +102,7 @@ OPENING, CLOSING = "([{⦃⌊⌈", ")]}⦄⌋⌉"
 def tidy(text: str) -> str:
     text = _plain_characters(text)
     text = re.sub(r"(?s)^\s*\*\*(.+)\*\*[\s.]*$", r"\1", text)
+    text = re.sub(r"^\s*\\\$\s*([\d,.]+)\s*$", r"\1 dollar", text)
     if "\\begin" not in text:
         text = re.sub(r"\\\\(?=[A-Za-z]{2}|%)", r"\\", text)  # escaped once too often
     text = re.sub(r"\\\\(?:\[\w+\])?", "¶", text)
@@ -175,7 +181,7 @@ def inside(text: str, opening: str, closing: str) -> str | None:
 def is_word(letters: str) -> bool:
     """Whether a run of letters is a word rather than a product such as `abc` or `mn`."""
     if len(letters) < 3:
-        return letters.lower() in {"no", "on", "is", "of", "or", "to", "in", "if", "it", "up"}
+        return letters.lower() in {"no", "on", "is", "of", "or", "to", "in", "if", "it", "up"} or not letters.isascii()
     in_a_row = "".join(sorted(letters)) in "abcdefghijklmnopqrstuvwxyz"
     return not in_a_row and not letters.isupper() and bool(re.search(r"[aeiouAEIOU]|[a-w]y|[^\x00-\x7f]", letters))
 

@@ -28,19 +28,27 @@ UNITS = {
     "radian": {"rad radian": 1},
     "percent": {"% percent pct": 1},
     "miles an hour": {"mph": 1},
-    "hertz": {"hz hertz": 1, "khz": 1000},
+    "frequency": {"hz hertz": 1, "khz": 1000},
+    "energy": {"j joule": 1, "kj kilojoule": 1000, "kwh": 3_600_000},
+    "power": {"w watt": 1, "kw kilowatt": 1000},
+    "force": {"n newton": 1, "kn": 1000},
+    "data": {"kb kilobyte": 1, "mb megabyte": 1000, "gb gigabyte": 10**6},
 }
 SIZES = {name: (kind, size) for kind, units in UNITS.items() for names, size in units.items() for name in names.split()}
 MULTIPLES = {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+MULTIPLES |= {"百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 SMALL_NUMBERS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
-    "eighteen nineteen twenty"
+    "eighteen nineteen"
 )
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+SPELT = {word: value for value, word in enumerate(SMALL_NUMBERS.split())}
+SPELT |= {word: 10 * value for value, word in enumerate(TENS.split(), 2)}
 # With one of these beside it, a number is no longer the value that is claimed.
 QUALIFYING = re.compile(
     r"(?i)\b(?:not|no|never|cannot|or|least|most|than|over|under|above|below|except|unless|if|maybe|between|"
     r"plus|minus|negative|twice|half|halves|thirds?|fourths?|fifths?|tenths?|factorial|root|mod|modulo|multiples?|"
-    r"wrong|incorrect|squared|cubed|one|two|three|four|five|six|seven|eight|nine|ten)\b|n't"
+    r"wrong|incorrect|odd|even|when|otherwise|squared|cubed|one|two|three|four|five|six|seven|eight|nine|ten)\b|n't|[或不]|以[上下]"
 )
 CLOCK = re.compile(r"(?i)(\d{1,2})(?:\s*:\s*([0-5]\d))?\s*(?:([ap])\.?\s?m\.?)?")
 ROUNDED_ANSWER_DIGITS = 6
@@ -53,16 +61,18 @@ class Quantity(NamedTuple):
 
 
 def same_quantity(gold: str, answer: str, calculator: Calculator) -> bool:
-    if ":" in gold + answer or re.search(r"(?i)\d\s*[ap]\.?m\b", gold):
-        return _same_time_or_ratio(gold, answer, calculator)
+    gold_clock, clock = CLOCK.fullmatch(gold), CLOCK.fullmatch(answer)
+    if gold_clock and clock and (gold_clock[3] or clock[3] or (gold_clock[2] and clock[2])):
+        return _same_time(gold_clock, clock)
+    if ":" in gold + answer:
+        return _same_ratio(gold, answer, calculator)
     return any(_same(a, b, calculator) for a in _quantities(gold, answer) for b in _quantities(answer, gold))
 
 
 def _quantities(text: str, other: str) -> list[Quantity]:
     """Each way to read the text as a value and then a unit."""
-    first, space, others = text.partition(" ")
-    if first.lower() in (spelt := SMALL_NUMBERS.split()):
-        text = f"{spelt.index(first.lower())}{space}{others}"
+    if spelt := re.match(rf"(?i)(?:({TENS.replace(' ', '|')})[- ])?({'|'.join(SPELT)})\b", text):
+        text = f"{sum(SPELT[word.lower()] for word in spelt.groups() if word)}{text[spelt.end() :]}"
     text = re.sub(r"(?<=[\d ])\\sec$", " sec", text)
     if based := re.fullmatch(r"([0-9][0-9A-F.]*)\s*_\s*\{?\s*\(?(\d+)\)?\s*\}?", text):
         digits = number(based[1]) if re.fullmatch(r"\d+(?:\.\d+)?", based[1]) else ("symbol", based[1])
@@ -72,7 +82,8 @@ def _quantities(text: str, other: str) -> list[Quantity]:
     for cut in cuts[:12]:
         value, rest = text[:cut].strip(), text[cut:]
         unit = _unit(rest)
-        if unit is None or words_in(value) or value.endswith(("%", "°")):
+        is_angle = bool(re.search(r"\\(?:sin|cos|tan|cot|sec|csc)", value))  # then a degree sign is the argument's
+        if unit is None or words_in(value) or ("°" in rest if is_angle else value.endswith(("%", "°"))):
             continue
         if re.match(r"[A-Za-z]\b", rest):  # `2m` is a product, unless the other side speaks of units too
             spaced = text[cut - 1] == " " or "/" in rest or words_in(other) or re.search(r"\d ?[cdkm][mgl]\b", other)
@@ -81,6 +92,8 @@ def _quantities(text: str, other: str) -> list[Quantity]:
         try:
             expression = parse(value)
         except Unreadable:
+            continue
+        if unit and symbols_in(expression) and unit[0] not in SIZES:
             continue
         while unit and unit[0] in MULTIPLES:
             value, expression, unit = "", ("*", expression, number(MULTIPLES[unit[0]])), unit[1:]
@@ -93,7 +106,7 @@ def _unit(text: str) -> tuple[str, ...] | None:
     text = re.sub(r"\b(?:square|sq)\.? (\w+)|(\w+) squared", r"\1\2^2", text)
     text = re.sub(r"\b(?:cubic|cu)\.? (\w+)|(\w+) cubed", r"\1\2^3", text)
     text = re.sub(r"(?<=[A-Za-z])\s*\^\s*(?:\{\s*(-?\d)\s*\}|(\d))", r" ^\1\2 ", text).replace("/", " per ")
-    tokens = re.findall(r"\^-?\d|[^\W\d_]+|[^\s.*'()]", text)
+    tokens = re.findall(r"\^-?\d|[百千万亿]|[^\W\d_]+|[^\s.*'()]", text)
     if QUALIFYING.search(text) or tokens[-1:] == ["per"]:
         return None
     unit = []
@@ -126,7 +139,9 @@ def _same(gold: Quantity, answer: Quantity, calculator: Calculator) -> bool:
     (gold_kinds, gold_size), (kinds, size) = _measure(gold.unit), _measure(answer.unit)
     if gold_kinds and kinds and (gold_kinds[: len(kinds)] == kinds or kinds[: len(gold_kinds)] == gold_kinds):
         shared = min(len(gold.unit), len(answer.unit)) if len(kinds) != len(gold_kinds) else None
-        if shared:  # one side only adds words, as in "5 km per hour"
+        if shared:  # "5 km north" and "5 dollars per day" only add words, but "5 km per hour" is another quantity
+            if kinds[0] != "money 1" and {*gold.unit[shared:], *answer.unit[shared:]} & (SIZES.keys() - {"in"}):
+                return False
             gold_size, size = _measure(gold.unit[:shared])[1], _measure(answer.unit[:shared])[1]
         return _same_value(gold, answer, number(size / gold_size), calculator)
     counted = not {*gold.unit, *answer.unit} & SIZES.keys()
@@ -177,18 +192,22 @@ def _terminates(value: Fraction) -> bool:
     return 10**40 % value.denominator == 0
 
 
-def _same_time_or_ratio(gold: str, answer: str, calculator: Calculator) -> bool:
+def _same_time(gold: re.Match[str], answer: re.Match[str]) -> bool:
+    if bool(gold[3]) != bool(answer[3]) and int(gold[1]) == int(answer[1]):  # one side leaves out a.m. or p.m.
+        return int(gold[2] or 0) == int(answer[2] or 0)
+    return _minutes(gold) == _minutes(answer)
+
+
+def _same_ratio(gold: str, answer: str, calculator: Calculator) -> bool:
     """`2:30` may be a time, so it is not reduced. `12:25` is in lowest terms, so it may be a ratio as well."""
-    gold_clock, clock = CLOCK.fullmatch(gold), CLOCK.fullmatch(answer)
-    if gold_clock and clock and (gold_clock[2] or gold_clock[3]) and (clock[2] or clock[3]):
-        if bool(gold_clock[3]) != bool(clock[3]) and int(gold_clock[1]) == int(clock[1]):
-            return int(gold_clock[2] or 0) == int(clock[2] or 0)
-        return _minutes(gold_clock) == _minutes(clock)
-    if gold_clock and gold_clock[2] and int(gold_clock[1]) < 24 and math.gcd(*map(int, gold_clock.groups()[:2])) > 1:
+    clock = CLOCK.fullmatch(gold)
+    if clock and clock[2] and int(clock[1]) < 24 and math.gcd(int(clock[1]), int(clock[2])) > 1:
         return False
+    if (gold + answer).count(":") == 1:
+        gold, answer = (re.sub("(.*):(.*)", r"(\1)/(\2)", text) for text in (gold, answer))
+        return same_quantity(gold, answer, calculator)
     gold_terms, terms = ([parse(term) for term in split(text, ":")[::2]] for text in (gold, answer))
-    gold_terms, terms = ([*each, number(1)] if len(each) == 1 else each for each in (gold_terms, terms))
-    return len(gold_terms) == len(terms) and all(
+    return len(gold_terms) == len(terms) > 1 and all(
         calculator.equal(("/", a, gold_terms[-1]), ("/", b, terms[-1])) for a, b in zip(gold_terms, terms, strict=True)
     )
 

@@ -48,8 +48,13 @@ def _has_bare_quotes(text: str, skipped: int, header_line: str) -> bool:
     """Many programs write tab-separated text without quoting, and then a quotation mark is only a character."""
     if any(line.count("\t") != header_line.count("\t") for line in _lines(text, skipped) if line.strip()):
         return False
-    cells = (cell for line in _lines(text, skipped) for cell in line.rstrip("\r\n").split("\t"))
-    return any(cell.startswith('"') and not re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in cells)
+    try:
+        return any(
+            len(cells) > 1 + header_line.count("\t")
+            for cells in csv.reader(_lines(text, skipped), delimiter="\t", strict=True)
+        )
+    except csv.Error:
+        return True
 
 
 def _records(

@@ -46,7 +46,7 @@ def read_rows(
         return _parquet_rows(data, source, names, max_bytes, only_known)
     if data.startswith(b"PK\x03\x04"):
         return workbook_rows(data, source, names, max_bytes, sheet)
-    text = decode(data, source, encoding)
+    text = _without_fence(decode(data, source, encoding))
     if is_blank(text):
         raise StudyError(f"{path} is empty.")
     if looks_like_json(text) or {".json", ".jsonl", ".ndjson"}.intersection(path.suffixes[-1:]):
@@ -67,6 +67,13 @@ def _read_bytes(path: Path, max_bytes: int) -> bytes:
     if len(data) > max_bytes:
         raise too_large(str(path), max_bytes)
     return data
+
+
+def _without_fence(text: str) -> str:
+    """Text that was copied from a chat comes within a Markdown fence. Its lines keep their numbers."""
+    if text.startswith("```") and text.rstrip().endswith("\n```"):
+        return text[text.index("\n") :].rstrip().removesuffix("```")
+    return text
 
 
 def _parquet_rows(data: bytes, source: str, known: Sequence[str], max_bytes: int, only_known: bool) -> Iterator[Row]:

@@ -66,7 +66,9 @@ def _grid(sheet: Any, xml: bytes) -> Grid:
     # A cell merged downwards holds for every row that it spans. The streaming reader does not report merges.
     for span in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml):
         column, top, _, bottom = range_boundaries(span.decode())
-        spanned = [cells for cells in grid[top - 1 : bottom] if len(cells) >= column]
+        spanned = grid[top - 1 : bottom]
+        for cells in spanned:
+            cells += [None] * (column - len(cells))
         for cells in spanned[1:]:
             if any(cell is not None for cell in cells):
                 cells[column - 1] = spanned[0][column - 1]

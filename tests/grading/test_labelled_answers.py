@@ -1,0 +1,57 @@
+"""The graders against public labels."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+from scratchwork.grading import grade_math, grade_replies
+from scratchwork.params.benchmarks import BenchmarkSpec
+from scratchwork.problems import load_benchmark, read_problems
+
+
+def rows_of(path):
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        return [json.loads(line) for line in file]
+
+
+def accepted(row):
+    return grade_math(row["gold"], row["response"]).correct
+
+
+@pytest.mark.parametrize(("kind", "least"), [("full", 0.975), ("answer_only", 0.86)])
+def test_agreement(shared_data, kind, least):
+    rows = [row for row in rows_of(shared_data / "grading/labelled.jsonl") if row["kind"] == kind]
+    assert sum(accepted(row) == row["correct"] for row in rows) / len(rows) >= least
+
+
+def test_false_accepts(shared_data):
+    wrong = [row for row in rows_of(shared_data / "grading/labelled.jsonl") if not row["correct"]]
+    assert len([row for row in wrong if accepted(row) and not row["disputed"]]) <= 2
+
+
+def test_known_weak_spots():
+    rows = rows_of(Path(__file__).with_name("weak-spots.jsonl"))
+    assert len(rows) == 36
+    assert [row["kind"] for row in rows if accepted(row) != row["correct"]] == []
+
+
+def test_every_gsm8k_solution_agrees_with_its_label(shared_data):
+    problems = read_problems(shared_data / "gsm8k/test.jsonl")
+    agree = [
+        grade_math(problem.answer, model["solution"]).correct == model["is_correct"]
+        for problem, row in zip(problems, rows_of(shared_data / "gsm8k/example_model_solutions.jsonl"), strict=True)
+        for model in row.values()
+        if isinstance(model, dict)
+    ]
+    assert (len(agree), sum(agree)) == (5276, 5276)
+
+
+def test_every_humaneval_solution_passes(shared_data, need_program, tmp_path):
+    need_program("bwrap")
+    path = shared_data / "humaneval/HumanEval.jsonl.gz"
+    benchmark = load_benchmark(BenchmarkSpec(name="humaneval", path=str(path)), tmp_path)
+    replies = [f"```python\n{row['prompt']}{row['canonical_solution']}\n```" for row in rows_of(path)]
+    grades = grade_replies(list(zip(benchmark.problems, replies, strict=True)), benchmark.grader, tmp_path)
+    assert [grade.verdict for grade in grades] == ["right"] * 164
