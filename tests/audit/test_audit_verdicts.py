@@ -129,4 +129,5 @@ def test_imported_attempts_find_their_problem_by_its_statement_before_its_id():
     )
     found = attempts_on(benchmarks, attempts)
     assert list(found.problem_id) == ["0", "1", "0", "1", "1"] and set(found.benchmark) == {"bench"}
-    assert attempts_on(benchmarks, attempts[:0]).empty
+    nothing = attempts_on(benchmarks, attempts[:0])
+    assert nothing.empty and nothing.dtypes.equals(found.dtypes)

@@ -84,4 +84,5 @@ def attempts_on(benchmarks: Sequence[Benchmark], attempts: pd.DataFrame) -> pd.D
     found = {problem: find(*problem) for problem in set(given)}
     keys = [key for problem in given if (key := found[problem])]
     kept = attempts.loc[np.array([found[problem] is not None for problem in given], bool)]
-    return kept.assign(benchmark=[key[0] for key in keys], problem_id=[key[1] for key in keys])
+    names = pd.DataFrame(keys, kept.index, ["benchmark", "problem_id"], "str")
+    return kept.assign(benchmark=names.benchmark, problem_id=names.problem_id)

@@ -1,0 +1,102 @@
+"""Run notebooks 01 to 03 on a study of the paper's size and on a tenth of it, then again on the filled cache.
+
+python perf/analysis_scale.py [--traces 3000] [--chars 33000]
+
+The traces are synthetic. They stand in for size alone, and nothing is concluded from their measures.
+"""
+
+import argparse
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import accumulate, product
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+MODELS, CONDITIONS, SAMPLES = ("a", "b", "c"), ("native", "forced"), 5
+OPENINGS = ("So the", "Wait, maybe the", "Let me check that the", "Now compute the", "We know that the", "Hmm, the")
+MOST_BYTES, MOST_RATIO = 2 * 10**9, 12
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+
+
+def write_study(folder: Path, traces: int, chars: int) -> Path:
+    draw = random.Random(2026)
+    words = ["".join(draw.choices("etaoinshrdlu", k=draw.randint(3, 7))) for _ in range(5000)]
+    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+
+    def sentence() -> str:
+        a, b = draw.randrange(100), draw.randrange(100)
+        phrase = " ".join(draw.choices(words, cum_weights=weights, k=draw.randint(2, 12)))
+        # One character beyond Latin-1 doubles the memory of a Python string, as it does in real traces.
+        return f"{draw.choice(OPENINGS)} {phrase} is {a} × {b} ≤ {a * b + 1}." + draw.choice((" ", " ", "\n\n"))
+
+    problems = max(2, traces // (len(MODELS) * len(CONDITIONS) * SAMPLES))
+    statements = [sentence() for _ in range(problems)]
+    folder.mkdir()
+    with (folder / "traces.jsonl").open("w", encoding="utf-8") as file:
+        for problem, model, condition, _ in product(statements, MODELS, CONDITIONS, range(SAMPLES)):
+            trace = "".join(sentence() for _ in range(max(1, round(chars / 72 * draw.gammavariate(2, 0.5)))))
+            row = {"problem": problem, "model": model, "condition": condition, "correct": draw.random() < 0.7}
+            file.write(json.dumps(row | {"trace": trace, "reply": "1"}, ensure_ascii=False) + "\n")
+    (folder / "params.yaml").write_text("traces: [{path: traces.jsonl}]\ntree_estimate: true\n")
+    return folder
+
+
+def run(folder: Path, *notebooks: str) -> Cost:
+    """Memory is the peak of the sum over the driver and its kernels, sampled every 50 ms."""
+    command = [Path(sys.executable).with_name("scratchwork"), "run", "params.yaml", "--offline", "--out", "run"]
+    start, cpu, peak = time.perf_counter(), {}, 0
+    with subprocess.Popen([*command, "--only", *notebooks], cwd=folder, stdout=subprocess.DEVNULL) as driver:
+        root = psutil.Process(driver.pid)
+        while driver.poll() is None:
+            try:
+                family = [root, *root.children(recursive=True)]
+                peak = max(peak, sum(process.memory_info().rss for process in family))
+                cpu |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
+            except psutil.NoSuchProcess:
+                continue
+            time.sleep(0.05)
+    if driver.returncode:
+        sys.exit("The study failed.")
+    return Cost(time.perf_counter() - start, sum(cpu.values()), peak)
+
+
+def report(name: str, folder: Path, *notebooks: str) -> Cost:
+    cost, size = run(folder, *notebooks), (folder / "traces.jsonl").stat().st_size
+    print(
+        f"{name:14} {size / 1e6:6.1f} MB of traces {cost.seconds:7.1f} s {cost.cpu_seconds:7.1f} CPU s "
+        f"{cost.peak_bytes / 1e6:6.0f} MB of memory",
+        flush=True,
+    )
+    return cost
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--traces", type=int, default=3000)
+    parser.add_argument("--chars", type=int, default=33_000, help="the mean length of a trace")
+    options = parser.parse_args()
+    notebooks = ("extraction", "alignment", "characterization")
+    with tempfile.TemporaryDirectory() as scratch:
+        tenth = report("a tenth", write_study(Path(scratch, "tenth"), options.traces // 10, options.chars), *notebooks)
+        folder = write_study(Path(scratch, "full"), options.traces, options.chars)
+        full = report("full", folder, *notebooks)
+        report("full, cached", folder, *notebooks)
+    ratio = full.seconds / tenth.seconds
+    print(f"full over a tenth: {ratio:.1f} by the clock, {full.cpu_seconds / tenth.cpu_seconds:.1f} by CPU time")
+    print(f"wanted: at most {MOST_RATIO}, and under {MOST_BYTES / 1e6:,.0f} MB")
+    return 0 if ratio <= MOST_RATIO and full.peak_bytes < MOST_BYTES else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
