@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from mock_server import MockServer
+
 ROOT = Path(__file__).parent.parent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -29,3 +31,9 @@ def need_program():
         pytest.skip(f"{name} is not installed")
 
     return need
+
+
+@pytest.fixture
+def server():
+    with MockServer() as running:
+        yield running

@@ -55,8 +55,7 @@ def print_plan(params: Params, params_dir: Path, out: Path, offline: bool = Fals
     faults, rows = [], []
     for model in params.models:
         own = [task for task in pending if task.model.name == model.name]
-        read = readings if model.name in params.recipients else []
-        read = [tokens for tokens, new_for in read if new_for is None or model.name in new_for]
+        read = [tokens for tokens, new_to in readings if model.name in new_to]
         needed = bool(own or read or model.name in (params.judge, params.labeller, params.rewriter))
         prices, note = model.prices, "not needed"
         try:
@@ -82,16 +81,17 @@ def print_plan(params: Params, params_dir: Path, out: Path, offline: bool = Fals
 
 def _readings(
     params: Params, asked: Sequence[Cell], pending: Sequence[Task], imported: pd.DataFrame | None, known: set[str]
-) -> list[tuple[float, set[str] | None]]:
-    """Each transplant's input tokens, and the recipients that it is new to (None for all)."""
+) -> list[tuple[float, set[str]]]:
+    """Each transplant's input tokens, and the recipients that it is new to."""
 
     def donates(model: str, condition: str, sample: int, benchmark: str) -> bool:
         chosen = model in (params.donors or (model,)) and benchmark in (params.transplant_on or (benchmark,))
         return chosen and condition == params.donor_condition and sample == 0
 
-    waiting, newcomers = set(map(id, pending)), set(params.recipients) - known
-    donations: list[tuple[float, set[str] | None]] = [
-        (_tokens(task) + TRACE_SHARE_OF_CAP * task.model.max_tokens, None if id(task) in waiting else newcomers)
+    waiting, everyone = set(map(id, pending)), set(params.recipients)
+    newcomers = everyone - known
+    donations = [
+        (_tokens(task) + TRACE_SHARE_OF_CAP * task.model.max_tokens, everyone if id(task) in waiting else newcomers)
         for benchmark, _, task in asked
         if benchmark.grader != "code" and donates(task.model.name, task.condition, task.sample, benchmark.name)
         if not obstacle(task.first_request)

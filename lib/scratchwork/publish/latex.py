@@ -127,7 +127,7 @@ def _word(piece: str) -> str:
 def _escape_char(char: str) -> str:
     if char in REPLACEMENTS or " " <= char <= "~":
         return REPLACEMENTS.get(char, char)
-    letter, *marks = unicodedata.normalize("NFD", char)
+    letter, *marks = list(unicodedata.normalize("NFD", char))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in ACCENTS:
         return rf"\{ACCENTS[marks[0]]}{{{letter}}}"
     return f"{{[}}U+{ord(char):04X}{{]}}"

@@ -1,0 +1,53 @@
+"""The llama.cpp dialect against the real server, with the smallest model that calls the tool."""
+
+import os
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from scratchwork.collect import local
+from scratchwork.collect.batch import Caller
+from scratchwork.collect.conversation import Task
+from scratchwork.collect.prompts import solver_messages
+from scratchwork.params import Params, read_params
+from scratchwork.records import StudyError
+
+ROOT = Path(__file__).parents[2]
+PROBLEM = "A shelf holds 12 books. First, Ada adds 5 more books. How many books are on the shelf now?"
+
+
+@pytest.fixture(scope="module")
+def model():
+    shipped = read_params(ROOT / "params" / "default.yaml").model_named("smollm2-360m")
+    spec = shipped.model_copy(update={"temperature": 0, "max_tokens": 120, "threads": 1})
+    try:
+        local.model_file(spec, ROOT)
+    except StudyError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+    return spec
+
+
+def test_a_live_forced_attempt(model, tmp_path):
+    task = Task(model, "forced", solver_messages(model, "forced", PROBLEM, "math"))
+    (attempt,) = Caller(Params(models=(model,)), tmp_path, tmp_path).run([task], "attempts")
+    assert (attempt.status, attempt.trace_kind, attempt.turns) == ("complete", "scratchpad", 2)
+    assert "12" in attempt.trace and attempt.reply and attempt.output_tokens > 10
+
+
+def test_the_server_is_on_loopback_behind_a_key_and_stops_afterwards(model):
+    with local.serve(model, local.model_file(model, ROOT)) as (address, _):
+        assert address.startswith("http://127.0.0.1:")
+        with pytest.raises(urllib.error.HTTPError, match="401"):
+            urllib.request.urlopen(f"{address}/chat/completions", b"{}")
+    with pytest.raises(urllib.error.URLError, match="refused"):
+        urllib.request.urlopen(f"{address}/models")
+
+
+def test_a_file_that_is_no_model_gives_a_short_error(model, tmp_path):
+    (tmp_path / "broken.gguf").write_text("not a model")
+    with pytest.raises(StudyError, match="could not serve"), local.serve(model, tmp_path / "broken.gguf"):
+        pass
