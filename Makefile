@@ -12,7 +12,7 @@ test: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 lab: .venv/has-base
 	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter lab

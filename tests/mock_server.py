@@ -28,8 +28,9 @@ def delta(finish=None, **fields):
     return event({"choices": [{"delta": fields, "finish_reason": finish}]})
 
 
-def streamed(*deltas, finish="stop", usage=USAGE, **about):
-    ending = event({"model": "served-model", "choices": [{"delta": {}, "finish_reason": finish}], **about})
+def streamed(*deltas, finish="stop", usage=USAGE, native_finish_reason=None, **about):
+    choice = {"delta": {}, "finish_reason": finish, "native_finish_reason": native_finish_reason}
+    ending = event({"model": "served-model", "choices": [choice], **about})
     return Response([*deltas, ending, event({"choices": [], "usage": usage}), "data: [DONE]\n\n"])
 
 

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from scratchwork.collect.dialects import DIALECTS
@@ -60,12 +60,20 @@ class _Seen:
 class Budget:
     """A call starts only when its worst case fits beside what is spent and what is in flight."""
 
-    def __init__(self, cap: float | None, already_spent: float, prices: Mapping[str, Prices | None]) -> None:
-        self.cap, self.spent, self._prices = cap, already_spent, prices
+    def __init__(
+        self,
+        cap: float | None,
+        earlier: Sequence[Entry],
+        models: Iterable[ModelSpec],
+        prices: Mapping[str, Prices | None],
+    ) -> None:
+        self.cap, self.spent, self._prices = cap, spent(earlier, models), prices
         self._held: dict[str, float] = {}
         self._seen: dict[str, _Seen] = {}
         self._unpriced: set[str] = set()
         self._changed = threading.Condition()
+        for entry in earlier:
+            self._learn(entry["model"], entry["reply"], entry.get("cost_usd"))
 
     def reserve(self, request: Request) -> None:
         if self.cap is None or self._prices.get(request.model.name) == FREE:
@@ -90,13 +98,17 @@ class Budget:
         with self._changed:
             self._held.pop(request.key, None)
             self.spent += cost or 0
-            if cost and reply:
-                seen = self._seen.setdefault(request.model.name, _Seen())
-                seen.dearest_call = max(seen.dearest_call, cost)
-                seen.dearest_token = max(seen.dearest_token, cost / (read_usage(reply).output or 1))
-            elif cost is None and reply and reply.get("finish_reason") and reply["message"] and "error" not in reply:
+            if reply:
+                self._learn(request.model.name, reply, cost)
+            if cost is None and reply and reply.get("finish_reason") and reply["message"] and "error" not in reply:
                 self._unpriced.add(request.model.name)
             self._changed.notify_all()
+
+    def _learn(self, model: str, reply: Reply, cost: float | None) -> None:
+        if cost:
+            seen = self._seen.setdefault(model, _Seen())
+            seen.dearest_call = max(seen.dearest_call, cost)
+            seen.dearest_token = max(seen.dearest_token, cost / (read_usage(reply).output or 1))
 
     def _bounds(self, request: Request) -> tuple[float, float]:
         """What to hold for a call beside others, and what must be left for it to run alone."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from scratchwork.collect import local
-from scratchwork.collect.budget import FREE, Budget, check_cap, spent
+from scratchwork.collect.budget import FREE, Budget, check_cap
 from scratchwork.collect.catalogue import look_up
 from scratchwork.collect.conversation import Attempt, Task, attempt
 from scratchwork.collect.endpoint import Endpoint
@@ -32,7 +32,7 @@ def run_live(
     later = {name: params.model_named(name) for name in params.helper_names if name not in used}
     stop = threading.Event()
     prices: dict[str, Prices | None] = {}
-    budget = Budget(params.max_cost_usd, spent(journal.entries, params.models), prices)
+    budget = Budget(params.max_cost_usd, journal.entries, params.models, prices)
     lines: dict[str, Line] = {}
     made: dict[int, Attempt] = {}
 

@@ -1,0 +1,116 @@
+import json
+import socket
+from pathlib import Path
+
+import pytest
+import yaml
+from scripted_study import benchmark, model, run
+
+from mock_server import error, plain
+from scratchwork.cli import main
+from scratchwork.params import Params, read_params
+
+ROOT = Path(__file__).parents[2]
+MODEL = "{name: m, model: x, api: vllm"
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MOCK_KEY", "sk-planted-0123456789")
+
+    def call(name, params):
+        Path("study.yaml").write_text(params if isinstance(params, str) else yaml.safe_dump(params))
+        return main([name, "study.yaml"]), *capsys.readouterr()
+
+    return call
+
+
+@pytest.fixture
+def params(server):
+    models = [model(server, "org/model")]
+    return {"benchmarks": [benchmark(80)], "models": models, "conditions": ["none", "forced"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("sampels: 2", "unknown key 'sampels'. Did you mean 'samples'?"),
+        (f"models: [{MODEL}, temprature: 1}}]", "in models[0]. Did you mean 'temperature'?"),
+        ("models: [{name: m, api: vllm}]", "models[0] needs the key 'model'"),
+        (f"models: [{MODEL}}}, {MODEL}}}]", "names 'm' twice"),
+        (f"models: [{MODEL}, api_key_env: sk-secret}}]", "never the key itself"),
+        (f"models: [{MODEL}, base_url: 'http://a:sk-secret@127.0.0.1/v1'}}]", "no login"),
+        (f"models: [{MODEL}, api_key: sk-secret}}]", "Did you mean 'api_key_env'?"),
+        ("conditions: [forsed]", "'native' or 'forced'"),
+        ("conditions: forced", "should be a list"),
+        ("samples: 1\nsamples: 2", "line 2: 'samples' is given twice"),
+        ("samples: 0", "greater than 0"),
+        ("recipients: [nobody]", "'nobody' is not the name of any of the models"),
+        ("samples: [", "line 1"),
+        ("", "must hold keys"),
+    ],
+)
+def test_faulty_params_get_one_line(command, text, cause):
+    code, _, errors = command("run", text)
+    assert (code, errors.count("\n")) == (1, 1)
+    assert cause in errors and "sk-secret" not in errors
+
+
+def test_a_missing_params_file_is_named(capsys, tmp_path):
+    assert main(["run", str(tmp_path / "absent.yaml")]) == 1
+    assert "absent.yaml: No such file" in capsys.readouterr().err
+
+
+def test_a_fault_inside_a_notebook_is_a_short_error_before_any_call(tmp_path, server, params):
+    params["models"].append(model(server, "second", api_key_env="UNSET_KEY"))
+    errors = run(tmp_path, params, expect=1)
+    assert errors == "error: The environment variable UNSET_KEY is not set; 'second' needs it for its API key.\n"
+    assert not server.bodies
+
+
+def test_plan_counts_calls_and_cost_and_spends_nothing(command, server, params):
+    params["models"][0] |= {"prices": {"input": 0, "output": 1000}, "max_tokens": 1000}
+    code, said, _ = command("plan", params)
+    assert (code, server.bodies) == (0, [])
+    assert "About 240 new calls. Estimated cost: $68.00" in said
+    assert "smallest detectable difference is about 14 points" in said
+
+
+def test_plan_names_an_id_that_the_endpoint_does_not_list(command, server, params):
+    server.listings["/v1/models"] = plain({"data": [{"id": "org/model-2"}]})
+    code, _, errors = command("plan", params)
+    assert code == 1 and "Did you mean org/model-2?" in errors
+
+
+def test_plan_names_a_bad_key_an_unreachable_endpoint_and_a_missing_file(command, server, params):
+    server.listings["/v1/models"] = error(401)
+    assert "does not accept the API key" in command("plan", params)[2]
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        params["models"][0]["base_url"] = f"http://127.0.0.1:{unheard.getsockname()[1]}/v1"
+        assert "Cannot reach http://127.0.0.1" in command("plan", params)[2]
+    assert "absent.csv" in command("plan", params | {"benchmarks": [{"name": "b", "path": "absent.csv"}]})[2]
+
+
+def test_init_keeps_a_users_edits(tmp_path):
+    assert main(["init", str(tmp_path)]) == 0
+    (tmp_path / "params" / "default.yaml").write_text("samples: 7")
+    assert main(["init", str(tmp_path)]) == 0
+    assert read_params(tmp_path / "params" / "default.yaml").samples == 7
+    assert len(list(tmp_path.glob("notebooks/*.ipynb"))) == 6
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("params/*.yaml")), ids=lambda file: file.stem)
+def test_shipped_params_are_valid_and_force_no_closed_model(file):
+    assert not [model.name for model in read_params(file).models if model.closed and model.may_be_forced]
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda file: file.stem)
+def test_a_notebook_has_every_key_empty_and_no_outputs(file):
+    cells = json.loads(file.read_text())["cells"]
+    (source,) = (cell["source"] for cell in cells if "parameters" in cell["metadata"].get("tags", []))
+    variables = {}
+    exec("".join(source), {}, variables)
+    assert set(variables) == {*Params.model_fields, "out", "params_dir", "offline"}
+    assert not any(variables.values()) and not any(cell.get("outputs") for cell in cells)
