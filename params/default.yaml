@@ -19,6 +19,7 @@ models:
     temperature: 0.4
     max_tokens: 320
     context: 2048
+    slots: 8                # replies written at once
   - <<: *smollm2
     name: smollm2-360m
     model: HuggingFaceTB/SmolLM2-360M-Instruct

@@ -100,15 +100,15 @@ def test_the_report_works_offline_and_keeps_text_as_text(study, need_program):
         page.on("pageerror", lambda fault: faults.append(fault))
         page.on("request", lambda request: requests.append(request.url))
         page.goto((study.out / "report.html").as_uri())
-        page.select_option("#model", label=ODD_NAME)
-        page.select_option("#condition", label="forced")
-        page.select_option("#grade", label="right")
-        expect(page.locator("#rows tr")).to_have_count(24)
-        page.locator("#rows tr").nth(0).get_by_role("button", name="left").click()
-        page.locator("#rows tr").nth(1).get_by_role("button", name="right").click()
+        page.select_option("select[name=model]", label=ODD_NAME)
+        page.select_option("select[name=condition]", label="forced")
+        page.select_option("select[name=grade]", label="right")
+        expect(page.locator("#count")).to_have_text("1 to 12 of 24")
+        page.locator("#attempts tbody tr").nth(0).get_by_role("button", name="left").click()
+        page.locator("#attempts tbody tr").nth(1).get_by_role("button", name="right").click()
         for side in ("#left", "#right"):
             expect(page.locator(side)).to_contain_text(SCRIPT)
-        assert page.locator("#left .trace span[title=Implement]").count()
+        assert page.locator("#left .episode[data-name=Implement]").count()
         assert page.evaluate("window.hacked") is None
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         assert not faults

@@ -25,7 +25,12 @@ def test_other_numbers_stay_whole(number, shape):
     assert not states_answer(trace, str(number))
 
 
-@given(st.lists(st.sampled_from([*["12", "12", "1", "2", "0", ".", ",", "-", "+", "=", "/", "$", "x", "twelve", "\n"], " "]), max_size=12).map("".join))
+@given(
+    st.lists(
+        st.sampled_from([*["12", "12", "1", "2", "0", ".", ",", "-", "+", "=", "/", "$", "x", "twelve", "\n"], " "]),
+        max_size=12,
+    ).map("".join)
+)
 def test_the_separate_check_finds_nothing_after_masking(trace):
     assert not states_answer(mask_answer(trace, "12"), "12")
 

@@ -64,6 +64,7 @@ def serve(model: ModelSpec, path: Path) -> Iterator[tuple[str, str]]:
         "alias": Path(model.model).name,
         "key": key,
         "context": model.context,
+        "slots": model.slots,
         "template": chat_template(model),
         "threads": model.threads or _default_threads(),
     }

@@ -15,8 +15,8 @@ def main() -> None:
     params.hostnames = ["127.0.0.1"]
     params.port = 0
     params.api_keys = [settings["key"]]
-    params.n_ctx = settings["context"]
-    params.n_parallel = 1  # one slot keeps the prompts' shared opening cached; more gain little on a CPU
+    params.n_ctx = settings["context"] * settings["slots"]  # llama.cpp divides it among the slots
+    params.n_parallel = settings["slots"]
     params.use_jinja = True
     params.ui = False
     params.verbosity = 1

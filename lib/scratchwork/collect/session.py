@@ -1,5 +1,6 @@
 """Make a batch's missing calls. Every endpoint is checked before the first of them."""
 
+import math
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -21,6 +22,7 @@ from scratchwork.collect.requests import Request
 from scratchwork.params import ModelSpec, Params, Prices
 
 PROGRESS_INTERVAL_S = 10  # papermill stores every refresh in the executed notebook
+LONGEST_STRETCH = 12
 
 
 def run_live(
@@ -38,7 +40,7 @@ def run_live(
 
     def connect(model: ModelSpec, endpoint: Endpoint, known_prices: Prices | None, pin: str | None = None) -> None:
         prices[model.name] = known_prices
-        gate = Gate(params.concurrency, stop)
+        gate = Gate(model.slots if model.api == "local" else params.concurrency, stop)
         lines[model.name] = Line(endpoint, journal, budget, gate, stop, params.retries, known_prices, pin)
 
     def call(request: Request) -> Entry:
@@ -62,7 +64,7 @@ def run_live(
         progress = stack.enter_context(
             tqdm(total=len(tasks), desc=label, mininterval=PROGRESS_INTERVAL_S, miniters=1, smoothing=0.05, ncols=100)
         )
-        remote = [index for index, task in enumerate(tasks) if task.model.api != "local"]
+        remote = [[index] for index, task in enumerate(tasks) if task.model.api != "local"]
         _work(solve, remote, params.concurrency, stop, progress)
         # Local models take turns, since each wants all of the memory and cores.
         for name in (name for name in models if name in files):
@@ -71,7 +73,8 @@ def run_live(
                 closing(Endpoint(models[name], params.call_timeout_s, base_url, key)) as endpoint,
             ):
                 connect(models[name], endpoint, FREE)
-                _work(solve, [index for index, task in enumerate(tasks) if task.model.name == name], 1, stop, progress)
+                own, slots = [n for n, task in enumerate(tasks) if task.model.name == name], models[name].slots
+                _work(solve, _stretches(own, slots), slots, stop, progress)
     return [made[index] for index in range(len(tasks))]
 
 
@@ -81,14 +84,22 @@ def earlier_pin(journal: Journal, model: ModelSpec) -> str | None:
     return next(pins, None)
 
 
+def _stretches(indexes: list[int], slots: int) -> list[list[int]]:
+    """Neighbouring tasks open alike, so they go one after another to the slot that has their opening cached."""
+    length = min(math.ceil(len(indexes) / slots), LONGEST_STRETCH)
+    return [indexes[start : start + length] for start in range(0, len(indexes), length)]
+
+
 def _work(
-    solve: Callable[[int], None], indexes: list[int], workers: int, stop: threading.Event, progress: tqdm
+    solve: Callable[[int], None], stretches: list[list[int]], workers: int, stop: threading.Event, progress: tqdm
 ) -> None:
     """On a fault or Ctrl-C nothing new starts, and the calls in flight, which are paid for, are waited for."""
 
-    def guarded(index: int) -> None:
+    def guarded(stretch: list[int]) -> None:
         try:
-            solve(index)
+            for index in stretch:
+                solve(index)
+                progress.update(not stop.is_set())
         except Stopped:
             pass
         except BaseException:
@@ -97,9 +108,8 @@ def _work(
 
     pool = ThreadPoolExecutor(workers)
     try:
-        for future in as_completed([pool.submit(guarded, index) for index in indexes]):
+        for future in as_completed([pool.submit(guarded, stretch) for stretch in stretches]):
             future.result()
-            progress.update(not stop.is_set())
     except KeyboardInterrupt:
         stop.set()
         print("\nWaiting for the calls in flight. Interrupt again to give them up.", file=sys.stderr)

@@ -47,6 +47,7 @@ class ModelSpec(Spec):
     chat_template: Literal["chatml-tools", "own"] | None = None
     context: PositiveInt = 8192
     threads: PositiveInt | None = None
+    slots: PositiveInt = 1
 
     @property
     def closed(self) -> bool:
