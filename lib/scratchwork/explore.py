@@ -14,7 +14,7 @@ from scratchwork.measures import build_tree
 from scratchwork.places import default_out
 from scratchwork.publish.files import read_table
 from scratchwork.publish.trace_views import draw_tree, trace_html
-from scratchwork.records import StudyError
+from scratchwork.records import ATTEMPT_KEY, StudyError
 from scratchwork.stages import STAGES, read_record
 
 
@@ -33,7 +33,7 @@ class Run:
     def show_trace(self, **which: Any) -> HTML:
         """The first trace that fits, such as `model="small", problem_id="7"`, with its episodes coloured."""
         row = _first(self.attempts[self.attempts.trace != ""] if len(self.attempts) else self.attempts, which, "trace")
-        same = {key: row[key] for key in ("benchmark", "problem_id", "model", "condition", "sample")}
+        same = {key: row[key] for key in ATTEMPT_KEY}
         labelled = _matching(self.episodes, same)
         if labelled.empty:
             return HTML(trace_html([row.trace], ["unlabelled"]))

@@ -40,6 +40,8 @@ ARMS: tuple[Arm, ...] = get_args(Arm)
 EPISODES = ("Read", "Analyze", "Plan", "Implement", "Explore", "Verify", "Monitor")
 # These say nothing about the model, so they count neither for it nor against it.
 UNGRADED: tuple[Status, ...] = ("unsupported", "failed")
+# The columns that tell one attempt from another.
+ATTEMPT_KEY = ["benchmark", "problem_id", "model", "condition", "sample"]
 # What stands in a transplanted trace where its answer stood.
 MASK = "[?]"
 

@@ -17,7 +17,7 @@ SHAPED_BY = {
     "contamination": {"corpora", "tau", "window"},
     "paper": set(),
 }
-HOW_TO_CONNECT = {"base_url", "api_key_env", "threads"}
+HOW_TO_CONNECT = {"base_url", "api_key_env", "threads", "slots"}
 
 
 def notebook_name(stage: str) -> str:

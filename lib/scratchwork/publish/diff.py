@@ -11,8 +11,9 @@ from scratchwork.records import StudyError
 
 # With the name columns, these tell any table's rows apart.
 SETTING_COLUMNS = (
-    "sample", "other_model", "other_condition", "other_problem_id", "other_sample", "tenth", "from", "to", "tau",
-    "window", "rule", "outcome", "donor_correct", "own_trace", "share_shown",
+    "sample", "other_model", "other_condition", "other_problem_id", "other_sample", "against", "tenth",
+    "next_episode", "tau", "window", "original", "fresh", "comparison", "file", "donor_correct", "own_trace",
+    "share_shown",
 )  # fmt: skip
 MOST_NEW_ROWS_SHOWN = 6
 

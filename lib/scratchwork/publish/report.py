@@ -14,7 +14,6 @@ from scratchwork.publish.style import EPISODE_COLOURS, Style
 
 # The browser unpacks only the chunk that holds a chosen trace, so a large study still opens at once.
 CHUNK_CHARS = 1_000_000
-KEY = ["benchmark", "problem_id", "model", "condition", "sample"]
 EPISODE_ORDER = list(EPISODE_COLOURS)
 
 
@@ -41,8 +40,10 @@ def _browser_data(attempts: pd.DataFrame, style: Style) -> tuple[list[list[Any]]
     index: list[list[Any]] = []
     chunks: list[list[dict[str, Any]]] = [[]]
     size = 0
-    places = {name: attempts.groupby(KEY[: n + 1], sort=False).ngroup() for n, name in enumerate(KEY[:2])}
-    for row in attempts.loc[pd.DataFrame(places).sort_values(KEY[:2], kind="stable").index].itertuples():
+    places = {
+        name: attempts.groupby(ATTEMPT_KEY[: n + 1], sort=False).ngroup() for n, name in enumerate(ATTEMPT_KEY[:2])
+    }
+    for row in attempts.loc[pd.DataFrame(places).sort_values(ATTEMPT_KEY[:2], kind="stable").index].itertuples():
         if size > CHUNK_CHARS:
             chunks.append([])
             size = 0

@@ -92,9 +92,6 @@ class Style:
         names = list(CONDITIONS if name in CONDITIONS else ARMS if name in ARMS else self._colours)
         return names.index(name) if name in names else 0
 
-    def palette(self, names: Iterable[str]) -> dict[str, str]:
-        return {name: self.colour(name) for name in self.ordered(names)}
-
 
 def apply_style() -> None:
     """Starts from matplotlib's defaults, so that a user's own settings do not change the figures."""

@@ -10,17 +10,16 @@ from scratchwork.collect.conversation import Attempt
 from scratchwork.collect.design import cells, withheld
 from scratchwork.grading import Grade, check_sandbox, grade_replies
 from scratchwork.params import Params, locate
-from scratchwork.records import UNGRADED, Benchmark, Grader, Problem, StudyError, digest
+from scratchwork.records import ATTEMPT_KEY, UNGRADED, Benchmark, Grader, Problem, StudyError, digest
 from scratchwork.study.manifest import describe_file
 from scratchwork.study.notebook import Study
 from scratchwork.traces import import_traces, trace_files
 
-KEY = ["benchmark", "problem_id", "model", "condition", "sample"]
 TEXT = ["category", "statement", "gold", "answer", "trace", "summary", "reply"]
 COLUMNS = [
-    *KEY, "status", "correct", "trace_chars", "verdict", "trace_kind", "thinking", "leaked", "repaired", "turns",
-    "input_tokens", "output_tokens", "reasoning_tokens", "cost_usd", "provider", "served_model", "origin", "private",
-    "detail", *TEXT,
+    *ATTEMPT_KEY, "status", "correct", "trace_chars", "verdict", "trace_kind", "thinking", "leaked", "repaired",
+    "turns", "input_tokens", "output_tokens", "reasoning_tokens", "cost_usd", "provider", "served_model", "origin",
+    "private", "detail", *TEXT,
 ]  # fmt: skip
 NUMERIC = {
     "sample": "int64",
@@ -76,7 +75,8 @@ def gather_attempts(study: Study) -> pd.DataFrame:
     collected = pd.DataFrame([row | result for row, result in zip(rows, graded, strict=True)])
     attempts = pd.concat([_tidy(part) for part in (collected, imported)], ignore_index=True)
     study.record.models = sorted(set(attempts.model))
-    study.record.basis = digest(int(pd.util.hash_pandas_object(attempts[[*KEY, "status", "correct", *TEXT]]).sum()))
+    hashes = pd.util.hash_pandas_object(attempts[[*ATTEMPT_KEY, "status", "correct", *TEXT]])
+    study.record.basis = digest(int(hashes.sum()))
     return attempts
 
 

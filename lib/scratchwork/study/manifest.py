@@ -20,7 +20,7 @@ from scratchwork.records import Benchmark, digest
 
 PACKAGES = (
     "scratchwork", "openai", "papermill", "pandas", "numpy", "scipy", "statsmodels", "matplotlib", "seaborn",
-    "networkx", "rouge-score", "rapidfuzz", "math-verify", "sympy", "numba", "xllamacpp",
+    "networkx", "rouge-score", "rapidfuzz", "mpmath", "numba", "xllamacpp",
 )  # fmt: skip
 
 

@@ -11,7 +11,8 @@ from scratchwork.collect.journal import journal_path, read_entries
 from scratchwork.publish import latex
 from scratchwork.publish.files import write_whole
 from scratchwork.publish.latex import Table
-from scratchwork.publish.report import KEY, render_report
+from scratchwork.publish.report import render_report
+from scratchwork.records import ATTEMPT_KEY
 from scratchwork.stages import StageRecord, finished_record, wanted_stages
 from scratchwork.study.manifest import read_manifest
 from scratchwork.study.notebook import Study
@@ -83,7 +84,8 @@ def _labelled_attempts(study: Study, records: Sequence[StageRecord]) -> pd.DataF
         return None
     if "episodes" not in frames:
         return study.attempts().assign(**dict.fromkeys(LABELLING))
-    return study.attempts().merge(study.load_frame("episodes", "characterization")[KEY + LABELLING], "left", KEY)
+    labelled = study.load_frame("episodes", "characterization")[ATTEMPT_KEY + LABELLING]
+    return study.attempts().merge(labelled, "left", ATTEMPT_KEY)
 
 
 def _provenance(study: Study, manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
