@@ -11,6 +11,7 @@ import jinja2
 import pandas as pd
 
 from scratchwork.publish.style import EPISODE_COLOURS, Style
+from scratchwork.records import ATTEMPT_KEY
 
 # The browser unpacks only the chunk that holds a chosen trace, so a large study still opens at once.
 CHUNK_CHARS = 1_000_000

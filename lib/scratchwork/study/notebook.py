@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import warnings
 from collections.abc import Mapping
 from functools import cached_property
 from html import escape
@@ -42,6 +43,7 @@ NothingToDo.__name__ = "SystemExit"
 
 def open_study(variables: Mapping[str, Any], stage: str) -> "Study":
     """Reads the variables of a notebook's `parameters` cell. With all of them empty, it loads params/default.yaml."""
+    warnings.filterwarnings("ignore", "IProgress not found")  # the download libraries ask for widgets that we never use
     given = {key: variables[key] for key in Params.model_fields if variables.get(key) not in (None, [], {}, "")}
     params = check_params(given) if given else read_params(default_params())
     usual_dir = default_params().parent if project() or not given else Path.cwd()
