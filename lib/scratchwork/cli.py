@@ -1,6 +1,7 @@
 """The `scratchwork` command."""
 
 import argparse
+import io
 import shutil
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from scratchwork.stages import STAGES
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name or a τ must not end a run on an ASCII terminal
     try:
         options.command(options)
     except StudyError as error:

@@ -38,6 +38,14 @@ def test_a_live_forced_attempt(model, tmp_path):
     assert "12" in attempt.trace and attempt.reply and attempt.output_tokens > 10
 
 
+def test_slots_answer_side_by_side_and_each_reply_finds_its_task(model, tmp_path):
+    two = model.model_copy(update={"slots": 2, "max_tokens": 12, "worked_example": False})
+    words = ["red", "green", "blue"]
+    tasks = [Task(two, "none", [{"role": "user", "content": f"Repeat this word: {word}"}]) for word in words]
+    made = Caller(Params(models=(two,)), tmp_path, tmp_path).run(tasks, "attempts")
+    assert [word in attempt.reply.lower() for word, attempt in zip(words, made, strict=True)] == [True] * 3
+
+
 def test_the_server_is_on_loopback_behind_a_key_and_stops_afterwards(model):
     with local.serve(model, local.model_file(model, ROOT)) as (address, _):
         assert address.startswith("http://127.0.0.1:")

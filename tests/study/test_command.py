@@ -1,3 +1,4 @@
+import io
 import json
 import socket
 from pathlib import Path
@@ -93,6 +94,13 @@ def test_plan_names_a_bad_key_an_unreachable_endpoint_and_a_missing_file(command
     assert "absent.csv" in command("plan", params | {"benchmarks": [{"name": "b", "path": "absent.csv"}]})[2]
 
 
+def test_an_ascii_terminal_is_no_fault(command, monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    monkeypatch.setattr("sys.stdout", terminal)
+    assert command("plan", {"benchmarks": [benchmark(2) | {"name": "τ"}]})[0] == 0
+    assert terminal.buffer.getvalue().startswith(rb"\u03c4: 2 problems")
+
+
 def test_init_keeps_a_users_edits(tmp_path):
     assert main(["init", str(tmp_path)]) == 0
     (tmp_path / "params" / "default.yaml").write_text("samples: 7")
@@ -114,3 +122,9 @@ def test_a_notebook_has_every_key_empty_and_no_outputs(file):
     exec("".join(source), {}, variables)
     assert set(variables) == {*Params.model_fields, "out", "params_dir", "offline"}
     assert not any(variables.values()) and not any(cell.get("outputs") for cell in cells)
+
+
+def test_an_imported_failure_is_not_said_to_be_worth_a_retry(tmp_path):
+    (tmp_path / "traces.csv").write_text("problem_id,model,reasoning,response\nq1,m,Two.,2\nq2,m,,\n")
+    errors = run(tmp_path, {"traces": [{"path": "traces.csv"}]}, "--only", "extraction")
+    assert errors == "warning: 1 of the attempts of 'm' (native) went ungraded as `failed` in the imported file.\n"

@@ -38,6 +38,9 @@ def test_the_separate_check_finds_nothing_after_masking(trace):
 @pytest.mark.parametrize(
     ("trace", "answer", "masked"),
     [
+        ("12twelve", "12", "[?][?]"),
+        ("left: -twelve", "12", "left: -[?]"),
+        ("p=.12", "12", "p=.12"),
         ("1,250 or 1250.0, not 12500 or 3.1250", "1250", "[?] or [?], not 12500 or 3.1250"),
         (r"\frac{2}{5} = 2/5 = 0.4, not 12/5 or 2/50", r"\dfrac{2}{5}", "[?] = [?] = [?], not 12/5 or 2/50"),
         (r"1{,}250 and 1\,250", "1,250", "[?] and [?]"),

@@ -19,7 +19,7 @@ def states_answer(text: str, answer: str) -> bool:
         return _states_text(text, bare_answer(answer))
     text, size = NEGATIVE.sub("⊖", plain_numbers(text)), abs(value)
     sign = "⊖" if value < 0 else "(?<!⊖)" if value else ""
-    digits = rf"{sign}(?<!\d)(?<!\d\.)(?<!\s\.)(?<!^\.)(?:{'|'.join(_in_digits(size))})(?!\.?\d)"
+    digits = rf"{sign}(?<!\d)(?<!\d\.)(?<![^\w.)\]]\.)(?<!^\.)(?:{'|'.join(_in_digits(size))})(?!\.?\d)"
     if re.search(digits, text):
         return True
     if size.denominator > 1 or size >= 10**12:

@@ -19,10 +19,11 @@ FRACTIONS = (
     r"(?<!\d)(?<!\d[.,])(\d+)\s*(?:[/⁄]|\\over|out of|over)\s*(\d+)(?![.,]?\d)",
 )
 WORD_VALUES = {word: n for n, word in enumerate(ONES)} | {word: 20 + 10 * n for n, word in enumerate(TENS)}
-UNDER_100 = rf"(?:(?:{'|'.join(TENS)})(?:[- ](?:{'|'.join(ONES[1:10])})\b)?|{'|'.join(reversed(ONES))})\b"
-WORDS = (
-    rf"(?i)\b(?:{UNDER_100}|a(?= (?:{'|'.join(SCALES)})\b))(?: (?:{'|'.join(SCALES)})\b(?:,?(?: and)? {UNDER_100})?)*"
-)
+# Not \b: a word that touches a digit stands free once that digit is masked.
+START, END = "(?<![a-z])", "(?![a-z])"
+UNDER_100 = rf"(?:(?:{'|'.join(TENS)})(?:[- ](?:{'|'.join(ONES[1:10])}){END})?|{'|'.join(reversed(ONES))}){END}"
+SCALE = rf" (?:{'|'.join(SCALES)}){END}"
+WORDS = rf"(?i){START}(?:{UNDER_100}|a(?={SCALE}))(?:{SCALE}(?:,?(?: and)? {UNDER_100})?)*"
 # A minus sign that follows a number, a bracket or a variable is a subtraction.
 MINUS = re.compile(r"(?:[-−–](?:\\?[$€£])?|(?i:\b(?:negative|minus)) )\Z")
 OPERAND = re.compile(r"(?:[\d)\]}] ?|\w|\b[b-zB-HJ-Z] )\Z")
@@ -65,7 +66,8 @@ def _number_mentions(trace: str, wanted: Fraction) -> Iterator[Span]:
         subtracts = (
             sign and sign[0].lower() != "negative " and OPERAND.search(trace, max(sign.start() - 3, 0), sign.start())
         )
-        if value and sign and not subtracts:
+        is_dash = sign and trace[start].isalpha() and not sign[0][0].isalpha()  # as in "left: –twelve"
+        if value and sign and not subtracts and not is_dash:
             start, value = sign.start(), -value
         if value == wanted:
             yield start, end

@@ -230,7 +230,8 @@ def _as_arrays(gold: str, answer: str, calculator: Calculator) -> bool:
     matrices = ("\\begin" in gold) + ("\\begin" in answer)
     if matrices == 1:  # a tuple stands for a row as well as for a column
         gold_rows, rows = ([[cell] for cell in each[0]] if len(each) == 1 else each for each in (gold_rows, rows))
-    if not matrices and len(rows) == 2 and (gold[0], gold[-1]) != (answer[0], answer[-1]):
+    brackets = {(re.sub(r"^[A-Z]\s*", "", text)[:1], text[-1:]) for text in (gold, answer)}
+    if not matrices and len(rows) == 2 and len(brackets) > 1:
         return False  # the brackets of a pair may be an interval's
     if [len(row) for row in gold_rows] != [len(row) for row in rows]:
         return False

@@ -1,0 +1,43 @@
+"""The shipped recording, replayed through all six notebooks with no model and no network."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from scratchwork.cli import main
+from scratchwork.explore import load_run
+from scratchwork.records import ARMS
+from scratchwork.transplant.arms import MASKED_ARMS
+
+ROOT = Path(__file__).parents[2]
+pytestmark = pytest.mark.xdist_group("default study")
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("default")
+    assert main(["run", str(ROOT / "params" / "default.yaml"), "--offline", "--out", str(out)]) == 0
+    return load_run(out)
+
+
+def test_the_recording_is_whole_and_small(run):
+    assert run.attempts.correct.notna().all() and run.transplants.correct.notna().all()
+    assert set(run.transplants.arm) == set(ARMS) and run.transplants.problem_id.nunique() == 60
+    assert (ROOT / "data" / "recording.jsonl.gz").stat().st_size < 5e6
+
+
+def test_no_masked_arm_shows_the_donors_answer(run):
+    hidden = run.transplants[run.transplants.arm.isin(MASKED_ARMS)]
+    assert len(hidden) and not hidden.answer_in_prompt.any()
+    # A third opinion, which shares no code with the masking or its check.
+    numbers = hidden.shown.map(lambda text: re.findall(r"-?\d+(?:\.\d+)?", text))
+    assert not any(answer in found for answer, found in zip(hidden.donor_answer, numbers, strict=True))
+
+
+def test_the_readme_gives_the_recordings_accuracy(run):
+    readme = (ROOT / "README.md").read_text()
+    for _, rows in run.tables["accuracy"].query("benchmark == 'generated'").groupby("model"):
+        assert (
+            " | ".join(f"{r.accuracy:.0%} ({r.low * 100:.0f}–{r.high * 100:.0f})" for r in rows.itertuples()) in readme
+        )
