@@ -103,7 +103,7 @@ def _init(options: argparse.Namespace) -> None:
         else:
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)
-    print(f"{options.folder} is ready. In it, edit params/default.yaml, then: scratchwork run params/default.yaml")
+    print(f"{options.folder.resolve()} is ready. In it, edit a file in params/, then: scratchwork run params/FILE")
 
 
 def _diff(options: argparse.Namespace) -> None:
