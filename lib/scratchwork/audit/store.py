@@ -1,13 +1,13 @@
 """Keep each shard's result in a file of its own, so that a scan can resume."""
 
 import json
-import os
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
 from scratchwork.audit.shards import Match, Reading, Shard, ShardResult
 from scratchwork.records import digest
+from scratchwork.storage import write_whole
 
 # Raise this when a change to the tokens, the readers or the scan would change a stored result.
 SCAN_VERSION = 1
@@ -31,8 +31,4 @@ class ResultStore:
             return None
 
     def save(self, shard: Shard, result: ShardResult) -> None:
-        file = self.file_for(shard)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = file.with_suffix(f".{os.getpid()}.part")
-        unfinished.write_text(json.dumps(vars(result), default=vars))
-        unfinished.replace(file)
+        write_whole(self.file_for(shard), json.dumps(vars(result), default=vars).encode())

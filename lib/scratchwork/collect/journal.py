@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scratchwork.records import StudyError
+from scratchwork.storage import write_whole
 
 Entry = dict[str, Any]
 FORMAT = "scratchwork-journal"
@@ -36,9 +37,7 @@ def read_entries(path: Path) -> Iterator[Entry]:
 
 def write_recording(entries: Iterable[Entry], path: Path) -> None:
     """The same entries always give the same bytes."""
-    part = path.with_name(path.name + ".part")
-    part.write_bytes(gzip.compress(HEADER + b"".join(map(_line, entries)), mtime=0))
-    part.replace(path)
+    write_whole(path, gzip.compress(HEADER + b"".join(map(_line, entries)), mtime=0))
 
 
 class Journal:
@@ -72,10 +71,7 @@ class Journal:
     def _start(self) -> None:
         with self._lock:
             if not self.entries and not (self.path.exists() and self.path.stat().st_size):
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                part = self.path.with_suffix(".part")
-                part.write_bytes(HEADER)
-                part.replace(self.path)
+                write_whole(self.path, HEADER)
 
     def _remember(self, entries: Iterable[Entry]) -> None:
         for entry in entries:

@@ -2,11 +2,12 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
+
+from scratchwork.storage import write_whole
 
 T = TypeVar("T")
 
@@ -27,10 +28,7 @@ def remember(folder: Path | None, name: str, jobs: Iterable[tuple[str, T]], comp
             results.append(stored[key])
     finally:  # an interrupted run keeps what it has done
         if path and len(stored) > known:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_suffix(f".{os.getpid()}.draft")
-            draft.write_text(json.dumps([_code_version(), stored], separators=(",", ":")), encoding="ascii")
-            draft.replace(path)
+            write_whole(path, json.dumps([_code_version(), stored], separators=(",", ":")).encode())
     return results
 
 

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from scratchwork.storage import write_whole
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -50,14 +52,6 @@ def write_figure(figure: "Figure", stem: Path) -> None:
     write_whole(paths["pdf"], _render(figure, "pdf", {"CreationDate": None, "Creator": None, "Producer": None}))
     write_whole(paths["png"], _render(figure, "png", {"Software": None}))
     write_whole(paths["svg"], svg)
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """A reader sees the old file or the new one, never half of one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_name(f".{path.name}.part")
-    part.write_bytes(content)
-    part.replace(path)
 
 
 def _render(figure: "Figure", kind: str, metadata: dict[str, None]) -> bytes:

@@ -15,8 +15,8 @@ from scratchwork.collect.conversation import Attempt
 from scratchwork.collect.prompts import TOOL_DESCRIPTION
 from scratchwork.params import ModelSpec, Params
 from scratchwork.places import shipped
-from scratchwork.publish.files import write_whole
 from scratchwork.records import Benchmark, digest
+from scratchwork.storage import write_whole
 
 PACKAGES = (
     "scratchwork", "openai", "papermill", "pandas", "numpy", "scipy", "statsmodels", "matplotlib", "seaborn",

@@ -18,10 +18,11 @@ from scratchwork.collect.locks import DRIVER_VARIABLE, hold
 from scratchwork.params import Params, check_params, read_params
 from scratchwork.places import default_out, default_params, project
 from scratchwork.problems import load_benchmark
-from scratchwork.publish.files import read_table, write_figure, write_table, write_whole
+from scratchwork.publish.files import read_table, write_figure, write_table
 from scratchwork.publish.style import Style, apply_style
 from scratchwork.records import Benchmark, Judge, StudyError
 from scratchwork.stages import StageRecord, fingerprint, finished_record, read_record, record_path, wanted_stages
+from scratchwork.storage import write_whole
 from scratchwork.study.manifest import describe_benchmark, served, update_manifest
 
 if TYPE_CHECKING:

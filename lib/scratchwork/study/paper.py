@@ -9,11 +9,11 @@ import yaml
 from scratchwork.collect.budget import spent
 from scratchwork.collect.journal import journal_path, read_entries
 from scratchwork.publish import latex
-from scratchwork.publish.files import write_whole
 from scratchwork.publish.latex import Table
 from scratchwork.publish.report import render_report
 from scratchwork.records import ATTEMPT_KEY
 from scratchwork.stages import StageRecord, finished_record, wanted_stages
+from scratchwork.storage import write_whole
 from scratchwork.study.manifest import read_manifest
 from scratchwork.study.notebook import Study
 
