@@ -11,7 +11,6 @@ import jinja2
 import pandas as pd
 
 from scratchwork.publish.style import EPISODE_COLOURS, Style
-from scratchwork.records import ATTEMPT_KEY
 
 # The browser unpacks only the chunk that holds a chosen trace, so a large study still opens at once.
 CHUNK_CHARS = 1_000_000
@@ -41,10 +40,11 @@ def _browser_data(attempts: pd.DataFrame, style: Style) -> tuple[list[list[Any]]
     index: list[list[Any]] = []
     chunks: list[list[dict[str, Any]]] = [[]]
     size = 0
-    places = {
-        name: attempts.groupby(ATTEMPT_KEY[: n + 1], sort=False).ngroup() for n, name in enumerate(ATTEMPT_KEY[:2])
-    }
-    for row in attempts.loc[pd.DataFrame(places).sort_values(ATTEMPT_KEY[:2], kind="stable").index].itertuples():
+    places = attempts.assign(
+        benchmark_place=attempts.groupby("benchmark", sort=False).ngroup(),
+        problem_place=attempts.groupby(["benchmark", "problem_id"], sort=False).ngroup(),
+    )
+    for row in places.sort_values(["benchmark_place", "problem_place"], kind="stable").itertuples():
         if size > CHUNK_CHARS:
             chunks.append([])
             size = 0
