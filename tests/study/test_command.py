@@ -9,7 +9,9 @@ from scripted_study import benchmark, model, run
 
 from mock_server import error, plain
 from scratchwork.cli import main
-from scratchwork.params import Params, read_params
+from scratchwork.collect.journal import Journal, journal_path
+from scratchwork.params import Params, check_params, read_params
+from scratchwork.study.notebook import Study
 
 ROOT = Path(__file__).parents[2]
 MODEL = "{name: m, model: x, api: vllm"
@@ -128,3 +130,16 @@ def test_an_imported_failure_is_not_said_to_be_worth_a_retry(tmp_path):
     (tmp_path / "traces.csv").write_text("problem_id,model,reasoning,response\nq1,m,Two.,2\nq2,m,,\n")
     errors = run(tmp_path, {"traces": [{"path": "traces.csv"}]}, "--only", "extraction")
     assert errors == "warning: 1 of the attempts of 'm' (native) went ungraded as `failed` in the imported file.\n"
+
+
+@pytest.mark.parametrize("private", [None, "benchmarks", "traces"])
+def test_a_journal_is_exported_unless_the_run_has_private_text(tmp_path, capsys, private):
+    entries = {"benchmarks": benchmark(1), "traces": {"path": "traces.csv"}}
+    params = check_params({key: [entry | {"private": key == private}] for key, entry in entries.items()})
+    study = Study("extraction", params, tmp_path, tmp_path)
+    assert study.benchmarks
+    study.finish()
+    Journal(journal_path(tmp_path)).append({"key": "k", "reply": {}})
+    target = tmp_path / "recording.jsonl.gz"
+    assert (main(["export", str(tmp_path), str(target)]), target.exists()) == ((1, False) if private else (0, True))
+    assert ("may hold private" in capsys.readouterr().err) == bool(private)

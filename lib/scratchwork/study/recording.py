@@ -11,9 +11,11 @@ def export_recording(run: Path, target: Path) -> int:
     """Keeps the last try of each call, and returns how many calls that is."""
     if target.suffix != ".gz":
         raise StudyError(f"A recording is gzipped, so its name must end in .gz: {target}")
-    stages = read_manifest(run).get("stages", {}).values()
-    if any(about.get("private") for stage in stages for about in stage.get("inputs", {}).values()):
-        raise StudyError(f"The journal in {run} holds the text of a private benchmark, so it is not exported.")
+    manifest = read_manifest(run)
+    inputs = [about for stage in manifest.get("stages", {}).values() for about in stage.get("inputs", {}).values()]
+    # Imported traces reach the journal too, in the prompts of a labeller or a recipient.
+    if any(about.get("private") for about in [*inputs, *manifest.get("params", {}).get("traces", [])]):
+        raise StudyError(f"The journal in {run} may hold private problems or traces, so it is not exported.")
     latest = {entry["key"]: entry for entry in read_entries(journal_path(run))}
     write_recording(({k: v for k, v in entry.items() if k != "replayed"} for entry in latest.values()), target)
     return len(latest)
