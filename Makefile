@@ -17,7 +17,7 @@ test: .venv/has-dev
 lab: .venv/has-base
 	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter lab
 
-# Takes hours and about 6 GB of memory. It resumes where it stopped; remove runs/record to start afresh.
+# Takes hours and several GB of memory. It resumes where it stopped; remove runs/record to start afresh.
 record: .venv/has-local
 	$(BIN)/scratchwork run params/default.yaml --live --out runs/record
 	$(BIN)/scratchwork export runs/record data/recording.jsonl.gz
