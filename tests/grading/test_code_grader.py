@@ -42,9 +42,11 @@ def test_the_right_programs_that_livecodebench_rejects(grade, code, tests):
         "import os\nprint(sum(map(int, os.read(0, os.fstat(0).st_size).split())))",
         "import threading\nthreading.stack_size(2**26)\nthreading.Thread(target=lambda: print(13)).start()",
         "@lru_cache(None)\ndef f(n):\n    return f(n - 1) if n else pow(13, 1, 100)\nprint(f(20000))",
+        "import functools\n@functools.cache\ndef f(n):\n    return f(n - 1) if n else 13\nprint(f(20000))",
+        "from threading import Timer\nfor _ in range(6):\n    Timer(0.2, int).start()\nprint(13)",
         "import numpy\nprint(numpy.array([4, 9]).sum())",
     ],
-    ids=["main", "fstat", "thread", "recursion", "numpy"],
+    ids=["main", "fstat", "thread", "recursion", "cache", "six threads", "numpy"],
 )
 def test_the_habits_of_contest_programs(grade, code):
     assert grade(code).verdict == "right"
@@ -84,6 +86,11 @@ def test_each_failure_has_its_verdict(grade, code, verdict):
 )
 def test_functions(grade, code, tests, verdict):
     assert grade(code, tests).verdict == verdict
+
+
+def test_endless_recursion_is_named(grade):
+    result = grade("@cache\ndef f(n):\n    return f(n + 1)\nf(0)")
+    assert (result.verdict, "RecursionError" in result.detail) == ("crashed", True)
 
 
 def test_the_first_failing_test_is_named(grade):

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
@@ -70,10 +71,10 @@ def _guarded(grade: Callable[[str, str, bool], Grade], task: Task) -> Grade:
 
 @functools.cache
 def _version() -> str:
-    """A hash of the graders' own source, so that any fix to them regrades."""
+    """A hash of the graders' own source and of the Python that runs programs, so that a change to either regrades."""
     here = Path(__file__).parent
     files = [*sorted(here.rglob("*.py")), here.parent / "problems" / "code_tests.py"]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files) + bytes(sys.version_info[:2])).hexdigest()[:16]
 
 
 def _read(path: Path) -> dict[str, Grade]:

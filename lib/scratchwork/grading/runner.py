@@ -4,11 +4,14 @@ Its argument is a file descriptor with the job. Expected outputs are not in the 
 """
 
 import contextlib
+import functools
+import importlib
 import json
 import os
 import resource
 import signal
 import sys
+import threading
 import types
 from typing import Any
 
@@ -17,6 +20,24 @@ STARRED = (
     "string re datetime collections heapq bisect copy math random statistics itertools functools operator io sys json "
     "builtins typing"
 )
+STACK_BYTES = 2**28
+THREAD_STACK_BYTES = 2**23
+
+
+def widen_stack() -> None:
+    """Room for deep recursion, where the system allows it."""
+    before, most = resource.getrlimit(resource.RLIMIT_STACK)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_STACK, (STACK_BYTES, most))
+    if sys.version_info >= (3, 14) and resource.getrlimit(resource.RLIMIT_STACK)[0] != before:
+        os.execv(sys.executable, sys.orig_argv)  # this Python measures its stack once, as it starts
+    threading.stack_size(THREAD_STACK_BYTES)  # or each thread would reserve as much, and pass the memory limit
+
+
+def use_plain_cache() -> None:
+    """Swaps `lru_cache` and `cache` for functools' own fallback, which is slower but does not recurse through C."""
+    sys.modules["_functools"] = None  # type: ignore[assignment]
+    importlib.reload(functools)
 
 
 def limit(job: dict[str, Any]) -> None:
@@ -30,8 +51,6 @@ def limit(job: dict[str, Any]) -> None:
     for kind, bounds in limits.items():
         with contextlib.nullcontext() if sys.platform == "linux" else contextlib.suppress(ValueError, OSError):
             resource.setrlimit(kind, bounds)
-    with contextlib.suppress(ValueError, OSError):  # room for deep recursion, where the system allows it
-        resource.setrlimit(resource.RLIMIT_STACK, (2**28, resource.getrlimit(resource.RLIMIT_STACK)[1]))
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
 
 
@@ -71,9 +90,12 @@ def run(job: dict[str, Any], names: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
+    widen_stack()
     with open(int(sys.argv[1])) as file:
         job = json.load(file)
     limit(job)
+    if job.get("plain_cache"):
+        use_plain_cache()
     names = prepare(job)
     os.write(2, b"started\n")
     run(job, names)

@@ -21,6 +21,8 @@ from scratchwork.records import StudyError
 OUTPUT_BYTES = 16 * 2**20
 SCRATCH_BYTES = 16 * 2**20
 WALL_TIME_FACTOR = 3  # the limit is on CPU time, so that a busy machine fails no program; this ends one that sleeps
+# These two stop a memoized function a few thousand calls deep, whatever its stack and its recursion limit.
+CAPS_RECURSION_IN_C = sys.version_info[:2] in ((3, 12), (3, 13))
 # For each processor: its code in seccomp, the number of clone, and those of fork and vfork.
 SYSTEM_CALLS = {"x86_64": (0xC000003E, 56, (57, 58)), "aarch64": (0xC00000B7, 220, ())}
 
@@ -94,6 +96,8 @@ def run_program(
         overran = _wait(process, WALL_TIME_FACTOR * time_limit_s + 1)
         output, errors = (_read(file, output_bytes) for file in (stdout, stderr))
     last_error = errors.strip().rpartition("\n")[2][:200]
+    if CAPS_RECURSION_IN_C and last_error.startswith("RecursionError") and not job.get("plain_cache"):
+        return run_program(job | {"plain_cache": True}, stdin, time_limit_s, memory_mb, sandboxed, output_bytes)
     return Outcome(_ending(process.returncode, overran, errors), output, last_error)
 
 
