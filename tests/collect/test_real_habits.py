@@ -4,13 +4,16 @@ import json
 
 import jinja2
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mock_server import call_part, calls, delta, is_forced, says, streamed
 from scratchwork.collect.batch import Caller
 from scratchwork.collect.design import cells, withheld
 from scratchwork.collect.habits import shows_working
-from scratchwork.collect.prompts import note_turn
+from scratchwork.collect.prompts import SCRATCHPAD, note_turn
 from scratchwork.collect.templates import mended_template
+from scratchwork.collect.text_calls import with_call_from_text
 from scratchwork.params import check_params
 from scratchwork.records import Benchmark, Problem, StudyError
 
@@ -101,6 +104,63 @@ def test_a_call_written_as_plain_text_is_no_valid_ending(server, ask):
     server.script = [calls("Let me see."), says('{"name": "scratchpad", "arguments": {"text": "2 + 2 = 4"}}')]
     made = ask("forced")
     assert (made.status, made.trace) == ("malformed", "Let me see.") and "plain text" in made.detail
+
+
+WRITTEN = '{"name": "scratchpad", "arguments": {"text": "2 + 2 = 4"}}'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        WRITTEN,
+        f"\n</think>\n{WRITTEN}",
+        f"\n<think>\n{WRITTEN}\n</tool_call>",
+        f"Next step.\n<tool_call>\n{WRITTEN}\n</tool_call>\n",
+        json.dumps(json.loads(WRITTEN), indent=2),
+    ],
+)
+def test_text_calls_takes_up_a_stored_attempt_where_it_ended(server, ask, text):
+    server.script = [calls("Let me see."), says(text)]
+    strict = ask("forced")
+    assert (strict.status, strict.leaked, strict.called_in_text) == ("malformed", False, False)
+    server.script = [says(BOX)]
+    made = ask("forced", text_calls=True)
+    assert (made.status, made.trace, made.reply) == ("complete", "Let me see.\n\n2 + 2 = 4", BOX)
+    assert made.called_in_text and not made.leaked and len(server.bodies) == 3
+    turn, answer = server.bodies[2]["messages"][-2:]
+    assert turn["tool_calls"][0]["id"] == answer["tool_call_id"] and "<" not in (turn["content"] or "")
+    assert ask("forced", text_calls=True) == made and len(server.bodies) == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        WRITTEN.replace("scratchpad", "final_answer"),
+        WRITTEN.replace('"text"', '"note"'),
+        WRITTEN[:-2],
+        f"{WRITTEN}\n{WRITTEN}",
+        f"{WRITTEN.replace('scratchpad', 'other')}\n{WRITTEN}",
+        f"{WRITTEN} So {BOX}",
+    ],
+)
+def test_text_calls_takes_only_one_whole_call_of_the_tool(server, ask, text):
+    server.script = [calls("Let me see."), says(text)]
+    made = ask("forced", text_calls=True)
+    assert (made.status, made.trace, made.called_in_text) == ("malformed", "Let me see.", False)
+
+
+@pytest.mark.parametrize("thought", ["<think>2 and 2</think>", "2 and 2</think>"])
+def test_thinking_before_a_call_in_text_is_still_a_leak(server, ask, thought):
+    server.script = [calls("Let me see."), says(thought + WRITTEN), says(BOX)]
+    assert ask("forced", text_calls=True).status == "thinking_leaked"
+
+
+@given(st.text(), st.sampled_from(["", "<think>", "\n</think>\n", "<tool_call>"]), st.sampled_from([None, 2]))
+def test_a_call_in_text_reads_as_the_parsed_one(note, tag, indent):
+    call = {"name": "scratchpad", "arguments": {"text": note}}
+    reply = with_call_from_text({"message": {"content": tag + json.dumps(call, indent=indent)}}, SCRATCHPAD, "id")
+    assert json.loads(reply["message"]["tool_calls"][0]["arguments"]) == call["arguments"]
+    assert reply["message"]["content"] == ""
 
 
 def test_thinking_tags_are_a_leak(server, ask):

@@ -25,6 +25,7 @@ from scratchwork.collect.replies import (
     visible_text,
 )
 from scratchwork.collect.requests import OFF, Request
+from scratchwork.collect.text_calls import with_call_from_text
 from scratchwork.params import ModelSpec
 from scratchwork.records import Condition, Status
 
@@ -37,6 +38,7 @@ ENDINGS: dict[Kind, Status] = {
 }
 # The part of a reply that came before an error or a refusal is never read as an answer or a trace.
 UNREAD: tuple[Status, ...] = ("failed", "unsupported", "refused", "prompt_lost")
+CALL_LEFT_AS_TEXT = "the model wrote a call as plain text, which the server took for its reply"
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,7 @@ class Attempt:
     worked_outside: bool = False  # under `forced`, working stands in the reply too, where no trace holds it
     looped: bool = False
     conversation: str = ""
+    called_in_text: bool = False  # a call that the server left as plain text was taken as one
 
 
 @dataclass
@@ -120,6 +123,7 @@ class _Exchange:
     asked: Request  # the last request that was sent
     entries: list[Entry] = field(default_factory=list)
     notes: list[Arguments] = field(default_factory=list)
+    called_in_text: bool = False
 
 
 def attempt(task: Task, call: Call, max_turns: int) -> Attempt:
@@ -139,6 +143,9 @@ def _converse(task: Task, exchange: _Exchange, call: Call, max_turns: int) -> tu
         if kind == "must_think" and request.thinking == OFF and task.falls_back:
             exchange.request = replace(request, thinking=task.model.lowest_effort)
             continue
+        may_call = request.tool_choice in ("forced", "auto") and not request.begun
+        if kind == "answered" and may_call and task.model.text_calls:
+            entry = _with_text_call(task, exchange, entry)
         exchange.asked = request
         exchange.entries.append(entry)
         text = visible_text(entry["reply"])
@@ -166,6 +173,13 @@ def _converse(task: Task, exchange: _Exchange, call: Call, max_turns: int) -> tu
     return "turn_limit", f"no final answer in {max_turns} turns"
 
 
+def _with_text_call(task: Task, exchange: _Exchange, entry: Entry) -> Entry:
+    # The id becomes part of the next call's key, so it depends on the turn alone.
+    reply = with_call_from_text(entry["reply"], task.tool, f"text{len(exchange.entries):05d}")
+    exchange.called_in_text |= reply is not None
+    return entry | {"reply": reply} if reply else entry
+
+
 def _read_call(made: dict[str, str], tool: Tool) -> Arguments:
     note = read_arguments(made["arguments"], tool.argument)
     return note if made["name"] == tool.name else note._replace(malformed=True)
@@ -184,7 +198,10 @@ def _assistant_turn(task: Task, reply: Reply, notes: list[Arguments]) -> Message
 
 def _verify(task: Task, exchange: _Exchange, status: Status, detail: str) -> Attempt:
     replies, thinking = [entry["reply"] for entry in exchange.entries], exchange.request.thinking
-    thought, notes = any(map(has_thought, replies)), [note.text for note in exchange.notes]
+    # A stray <think> before a call in plain text opens no thought.
+    as_call = with_call_from_text(replies[-1], task.tool, "") if replies and task.condition == "forced" else None
+    thought = any(map(has_thought, [*replies[:-1], as_call] if as_call else replies))
+    notes = [note.text for note in exchange.notes]
     reply = _reply(task, exchange, status) if status not in UNREAD else ""
     if task.opening and status in ("complete", "truncated") and len(replies) == 1:
         begun = task.first_request.messages[-1]["content"]
@@ -197,8 +214,8 @@ def _verify(task: Task, exchange: _Exchange, status: Status, detail: str) -> Att
         status, detail, notes = "turn_limit" if status == "turn_limit" else "looping", loop, _without_repeats(notes)
     elif status == "complete" and any(note.malformed for note in exchange.notes):
         status, detail = "malformed", "the arguments were not an object with the scratchpad's string"
-    elif status == "complete" and task.condition == "forced" and CALL_AS_TEXT.search(reply):
-        status, detail = "malformed", "the model wrote a call as plain text, which the server took for its reply"
+    elif status == "complete" and task.condition == "forced" and (as_call or CALL_AS_TEXT.search(reply)):
+        status, detail = "malformed", CALL_LEFT_AS_TEXT
     elif status == "complete" and thinking == OFF and thought:
         status, detail = "thinking_leaked", "the model thought although thinking was off"
     elif status == "complete" and task.condition == "native" and not thought and task.begun is None:
@@ -217,6 +234,7 @@ def _verify(task: Task, exchange: _Exchange, status: Status, detail: str) -> Att
         leaked=thinking == OFF and thought,
         repaired=any(note.repaired for note in exchange.notes),
         looped=bool(loop),
+        called_in_text=exchange.called_in_text,
         turns=len(replies),
         input_tokens=_total([usage.input for usage in usages]),
         output_tokens=_total([usage.output for usage in usages]),

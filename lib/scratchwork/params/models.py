@@ -47,6 +47,7 @@ class ModelSpec(Spec):
     top_p: float | None = Field(default=None, gt=0, le=1)
     tool_description: str | None = None
     worked_example: bool = False
+    text_calls: bool = False  # off, a stored attempt that ended in such a call needs no further one
     system_prompt: Name | None = None
     extra_body: dict[str, Any] = {}
     context: PositiveInt = 8192  # on a server of the user's own it counts only if given

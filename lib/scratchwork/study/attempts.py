@@ -25,7 +25,7 @@ COLUMNS = [
     *ATTEMPT_KEY, "status", "correct", "trace_chars", "verdict", "trace_kind", "thinking", "leaked", "repaired",
     "turns", "input_tokens", "output_tokens", "reasoning_tokens", "cost_usd", "provider", "served_model", "origin",
     "private", "file_correct", "graded_by", "like", "base_model", "shows_working", "looped", "replayed",
-    "prompt_tokens", "detail", *TEXT,
+    "prompt_tokens", "called_in_text", "detail", *TEXT,
 ]  # fmt: skip
 NUMERIC = {
     "sample": "int64",
@@ -34,6 +34,7 @@ NUMERIC = {
     "leaked": "boolean",
     "shows_working": "boolean",
     "looped": "boolean",
+    "called_in_text": "boolean",
     "file_correct": "boolean",
     "replayed": "boolean",
     "repaired": "boolean",
