@@ -10,7 +10,7 @@ import pytest
 import yaml
 from scripted_study import benchmark, model, respond, run
 
-from mock_server import error, plain
+from mock_server import error, plain, says
 from scratchwork.cli import main
 from scratchwork.collect.journal import Journal, journal_path
 from scratchwork.explore import load_run
@@ -147,6 +147,16 @@ def test_a_run_whose_every_call_failed_is_an_error(tmp_path, server, params):
     server.respond = lambda body: error(500)
     errors = run(tmp_path, params | {"benchmarks": [benchmark(2)], "retries": 0}, "--only", "extraction", expect=1)
     assert errors.endswith("error: All 4 attempts of 01_extraction failed. Mend the cause, and run again to retry.\n")
+
+
+def test_a_run_whose_every_prompt_was_lost_counts_as_failed(tmp_path, server, params):
+    server.respond = lambda body: says("4", usage={"prompt_tokens": 512, "completion_tokens": 1})
+    (tmp_path / "long.csv").write_text("problem,answer\n" + "Count on. " * 900 + ",4\n")
+    long = params | {"benchmarks": [{"name": "long", "path": "long.csv"}], "conditions": ["none"], "samples": 1}
+    study = Study("extraction", check_params(long), tmp_path, tmp_path / "run")
+    assert gather_attempts(study).status.tolist() == ["prompt_lost"]
+    study.finish()
+    assert study.record.all_failed == 1
 
 
 def test_live_makes_the_calls_that_a_folder_holds_only_from_a_recording(command, server, params):

@@ -4,6 +4,7 @@ import os
 
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from scratchwork.explore import load_run
 from scratchwork.publish.diff import diff_runs
@@ -77,6 +78,24 @@ def test_an_edit_to_an_input_file_is_noticed_by_its_content_alone(out, name, sta
     with pytest.raises(StudyError, match=f"Run {stage} first: .* has changed since it ran"):
         opened("paper").records()
     assert len(load_run(out).attempts) == 2 and "has changed since this run was made" in capsys.readouterr().err
+
+
+def test_a_deleted_table_names_the_notebook_that_makes_it(out):
+    (out / "tables" / "alignment.csv").unlink()
+    for use in (publish, lambda: opened("mine").load_table("alignment", "alignment")):
+        with pytest.raises(StudyError, match=r"Run 02_alignment first: tables/alignment\.csv is gone"):
+            use()
+    analyse("alignment")
+    publish()
+
+
+def test_a_deleted_picture_names_the_notebook_that_makes_it(out):
+    study = opened("alignment")
+    study.save_figure(Figure(figsize=(1, 1)), "blank", "Nothing.")
+    study.finish()
+    (out / "figures" / "blank.png").unlink()
+    with pytest.raises(StudyError, match=r"Run 02_alignment first: figures/blank\.png is gone"):
+        publish()
 
 
 def test_a_new_file_under_a_glob_is_noticed(out):

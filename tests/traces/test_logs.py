@@ -60,6 +60,13 @@ def test_ids_and_answers_keep_their_meaning(logs):
         assert attempts.answer.tolist() == answers and set(attempts.gold) == {""}
 
 
+@pytest.mark.parametrize("around", ["```json\n{}\n```\n", "\ufeff{}"])
+def test_an_inspect_log_that_was_pasted_or_saved_again(logs, tmp_path, around):
+    (plain,) = (logs / "inspect-log").glob("*.json")
+    (tmp_path / plain.name).write_text(around.format(plain.read_text().strip()), encoding="utf-8", newline="\r\n")
+    pd.testing.assert_frame_equal(read(tmp_path, plain.name), read(plain.parent, plain.name))
+
+
 def test_a_zstd_log_from_inspect_itself(logs):
     attempts = read(logs, "written-by-inspect-0.3.298")
     assert attempts[["benchmark", "gold", "correct"]].to_numpy().tolist() == [

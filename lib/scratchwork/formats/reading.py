@@ -40,7 +40,7 @@ def read_rows(
         return _parquet_rows(data, source, names, max_bytes, only_known)
     if data.startswith(b"PK\x03\x04"):
         return workbook_rows(data, source, names, max_bytes, sheet)
-    text = _without_fence(decode(data, source, encoding))
+    text = without_fence(decode(data, source, encoding))
     if is_blank(text):
         raise StudyError(f"{path} is empty.")
     if looks_like_json(text) or inner_suffix(path) in (".json", ".jsonl", ".ndjson"):
@@ -64,7 +64,7 @@ def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
     return data
 
 
-def _without_fence(text: str) -> str:
+def without_fence(text: str) -> str:
     """Text that was copied from a chat comes within a Markdown fence. Its lines keep their numbers."""
     if text.startswith("```") and text.rstrip().endswith("\n```"):
         return text[text.index("\n") :].rstrip().removesuffix("```")

@@ -100,7 +100,9 @@ class Keeper:
         with self._folder():
             calls = self.calls()
             statuses = [attempt.status for _, attempt in calls if attempt.status != "unsupported"]
-            self.record.all_failed = len(statuses) if set(statuses) == {"failed"} else 0
+            # An intervention whose text was lost is reported as unsupported.
+            faults = {"failed"} if stage == "faithfulness" else {"failed", "prompt_lost"}
+            self.record.all_failed = len(statuses) if set(statuses) <= faults else 0
             if self._write_record():
                 in_file = self._in_file.model_dump(mode="json", exclude_unset=True)
                 opened = {"params": in_file, "params_dir": os.path.relpath(self._caller.params_dir, out)}

@@ -27,6 +27,7 @@ LABELLING = ["units", "labels", "labeller"]
 OTHER_REPLIES = {"reading": ("transplants", "transplant"), "intervention": ("interventions", "faithfulness")}
 # A table without a caption is shown if it has at most this many rows and columns. A user's own may be larger.
 MOST_SHOWN, MOST_OWN = (60, 14), (500, 40)
+SHOWN_FILES = (".pdf", ".svg", ".png", ".csv")
 LARGEST_READ = 200_000  # bytes of a table without a caption
 
 
@@ -122,6 +123,8 @@ def _gather(study: Study, laid_out: Sequence[Table]) -> _Gathered:
         tables=[name for name in own.tables if not name.startswith("published_")],
     )
     records += [rest] * any([rest.figures, rest.tables, rest.findings, rest.numbers, rest.answers])
+    for record in records:
+        study.check_files(record.stage, [file for file in record.files if file.endswith(SHOWN_FILES)])
     captioned = {name for record in records for name in record.layouts}
     tables = [each for each in _latest(laid_out) if (each.source or each.name) not in captioned]
     covered, taken = {each.source or each.name for each in tables}, {each.name for each in tables}

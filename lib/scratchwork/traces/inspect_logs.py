@@ -10,7 +10,9 @@ from string import ascii_uppercase
 from typing import Any
 
 from scratchwork.formats import Row, as_text, read_bytes
+from scratchwork.formats.decoding import decode
 from scratchwork.formats.packing import zstd
+from scratchwork.formats.reading import without_fence
 from scratchwork.params.traces import TraceField
 from scratchwork.records import StudyError
 from scratchwork.traces.tables import MAX_BYTES, Table, at_path
@@ -33,7 +35,7 @@ def read_inspect_log(path: Path, head: bytes) -> Table | None:
     try:
         if head.startswith(b"PK\x03\x04"):
             return _from_archive(path)
-        if re.match(rb"(?:\xef\xbb\xbf)?\s*\{", head) and re.search(rb'"eval"\s*:\s*\{', head):
+        if re.match(rb"(?:\xef\xbb\xbf)?(?:```\w*)?\s*\{", head) and re.search(rb'"eval"\s*:\s*\{', head):
             return _from_json(path)
     except (zipfile.BadZipFile, zstd.ZstdError, zlib.error, EOFError, ValueError, RuntimeError):
         if path.suffix == ".eval":
@@ -63,7 +65,7 @@ def _from_archive(path: Path) -> Table | None:
 
 
 def _from_json(path: Path) -> Table | None:
-    log = json.loads(read_bytes(path, MAX_BYTES))
+    log = json.loads(without_fence(decode(read_bytes(path, MAX_BYTES), str(path))))
     return _table(path, log, log.get("samples") or []) if at_path(log, "eval.task") else None
 
 
