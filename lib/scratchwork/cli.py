@@ -76,6 +76,8 @@ def _run(options: argparse.Namespace) -> None:
     path = options.params or default_params()
     params, out = read_params(path), options.out or default_out(path.stem)
 
+    # Given the chance, jsonschema spends seconds on building a grammar of IRIs, which no notebook is checked for.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from scratchwork.suite import run_study
 
     file = path.absolute()

@@ -115,12 +115,11 @@ def t_quantile(clusters: float) -> float:
 
 def holm(p_values: Iterable[float]) -> list[float]:
     """Holm's adjusted p-values, in the order given. A NaN is no test, and stays NaN."""
-    from statsmodels.stats.multitest import multipletests
-
+    # statsmodels gives the same, but collects the garbage in each call, which is slow beside a frame of traces.
     adjusted = np.array(list(p_values), dtype=float)
-    tested = ~np.isnan(adjusted)
-    if tested.any():
-        adjusted[tested] = multipletests(adjusted[tested], method="holm")[1]
+    tests = np.count_nonzero(~np.isnan(adjusted))
+    rising = np.argsort(adjusted)[:tests]  # a NaN sorts last
+    adjusted[rising] = np.maximum.accumulate(adjusted[rising] * np.arange(tests, 0, -1)).clip(max=1)
     return adjusted.tolist()
 
 

@@ -1,4 +1,5 @@
 import math
+import random
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats as scipy_stats
+from statsmodels.stats.multitest import multipletests
 
 from scratchwork.stats import detectable_difference, equivalence, holm, mean_interval, paired_difference, share_interval
 
@@ -97,6 +99,13 @@ def test_verdicts():
 def test_holm_skips_what_was_not_tested():
     assert holm([0.04, math.nan, 0.01, 0.03]) == pytest.approx([0.06, math.nan, 0.03, 0.06], nan_ok=True)
     assert holm([]) == []
+
+
+def test_holm_equals_statsmodels():
+    draw = random.Random(0)
+    for size in (1, 5, 40):
+        p_values = [draw.choice([0, 0.01, 1, draw.random(), draw.random() / 100]) for _ in range(size)]
+        assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
 def test_eighty_problems_detect_ten_to_fourteen_points():

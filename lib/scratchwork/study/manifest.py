@@ -20,8 +20,8 @@ from scratchwork.records import Benchmark, digest
 from scratchwork.storage import write_whole
 
 PACKAGES = (
-    "scratchwork", "openai", "papermill", "pandas", "numpy", "scipy", "statsmodels", "matplotlib", "seaborn",
-    "networkx", "rouge-score", "rapidfuzz", "mpmath", "numba", "xllamacpp",
+    "scratchwork", "openai", "papermill", "pandas", "numpy", "scipy", "matplotlib", "seaborn", "networkx",
+    "rouge-score", "rapidfuzz", "mpmath", "numba", "xllamacpp",
 )  # fmt: skip
 
 
