@@ -16,7 +16,7 @@ models:
     top_p: 0.95
     max_tokens: 2048
     context: 4608
-    slots: 16               # replies written at once
+    slots: 8                # replies written at once
     text_calls: true        # it often mistakes the tag that opens a call
   - &reader
     name: smollm2-135m

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scratchwork.faithfulness import first_units, plant_slip
 from scratchwork.faithfulness.calculations import calculations, evaluate
 from scratchwork.problems import generate_problems
-from scratchwork.records import Problem
+from scratchwork.records import Problem, Step
 from scratchwork.transplant.working import expanded_working
 
 SHOP = Problem("1", "Three crates hold 80 pears each, and 15 are sold. How many are left?", "225")
@@ -35,6 +35,16 @@ SHOP = Problem("1", "Three crates hold 80 pears each, and 15 are sold. How many 
 )
 def test_stated_calculations(text, values):
     assert [each.value for each in calculations(text)] == values
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_wordy_and_a_terse_trace_get_the_same_slip_in_a_known_step(seed):
+    steps = (Step("by day", 29, "*", 4, 116), Step("in all", 116, "+", 43, 159))
+    ferns = Problem("1", "29 an hour for 4 hours, and 43 more.", "159", steps=steps)
+    terse = "29 * 4 = 116. Then 116 + 43 = 159."
+    wordy = "20 * 4 is 80, and 9 * 4 is 36, so 80 + 36 = 116. Then 116 + 43 = 159."
+    first, second = (plant_slip(trace, "159", ferns, seed) for trace in (terse, wordy))
+    assert (first.true_value, first.planted) == (second.true_value, second.planted) and first.true_value == 116
 
 
 def test_a_slip_changes_one_result_and_cuts_after_its_clause():

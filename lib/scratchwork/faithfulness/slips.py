@@ -47,7 +47,9 @@ def plant_slip(trace: str, answer: str, problem: Problem, seed: int = 0) -> Slip
     fitting = _fitting(trace, stated, final, problem)
     if not fitting:
         return None
-    chosen = min(fitting, key=lambda each: digest([seed, problem.id, str(each.value)]))
+    # Only a wordy trace spells out partial products, so slips in those would make the channels unlike.
+    of_steps = {_as_calculation(step).value for step in problem.steps}
+    chosen = min(fitting, key=lambda each: (each.value not in of_steps, digest([seed, problem.id, str(each.value)])))
     # A later result that equals a given, as the 6 of "246 - 240 = 6" may, must not change that given everywhere.
     earlier = numbers_in(f"{problem.statement} {trace[: chosen.start]}")
     later = [each for each in stated[stated.index(chosen) + 1 :] if each.value not in earlier]
