@@ -149,7 +149,8 @@ def test_a_run_whose_every_call_failed_is_an_error(tmp_path, server, params):
     assert errors.endswith("error: All 4 attempts of 01_extraction failed. Mend the cause, and run again to retry.\n")
 
 
-def test_a_run_whose_every_prompt_was_lost_counts_as_failed(tmp_path, server, params):
+def test_a_run_whose_every_prompt_was_lost_counts_as_failed(tmp_path, server, params, monkeypatch):
+    monkeypatch.setenv("MOCK_KEY", "sk-planted-0123456789")
     server.respond = lambda body: says("4", usage={"prompt_tokens": 512, "completion_tokens": 1})
     (tmp_path / "long.csv").write_text("problem,answer\n" + "Count on. " * 900 + ",4\n")
     long = params | {"benchmarks": [{"name": "long", "path": "long.csv"}], "conditions": ["none"], "samples": 1}
