@@ -176,3 +176,16 @@ def test_it_finds_the_calls_that_the_shipped_notebook_of_interventions_stored(se
         run_cells(name, params_file=str(tmp_path / "study.json"), out=str(tmp_path / "run"))
     assert sum(expected.values()) == len(server.bodies) == 10
     assert "About 0 new calls" in plan(**study)
+
+
+def test_the_first_releases_transplant_notebook_takes_the_first_of_several_donor_conditions(server, plan, tmp_path):
+    trace = "Here 3 + 4 = 7."
+    server.respond = lambda body: (
+        calls(trace) if is_forced(body) else streamed(delta(reasoning=trace), delta(content=r"\boxed{7}"))
+    )
+    plan(conditions=["native", "forced"], donor_condition=["forced", "native"], recipients=["m"], arms=["masked"])
+    run = Study("extraction", plan.params, tmp_path, tmp_path / "run")
+    donated = donor_attempts(run.params, gather_attempts(run))
+    assert (donated.trace != "").sum() == 6
+    assert len(gather_transplants(run, donated)) == 3
+    assert "used `forced`. For `native` too" in run.record.warnings[-1]

@@ -41,8 +41,13 @@ def check_donors(params: Params, attempts: pd.DataFrame) -> None:
 
 def gather_transplants(study: Study, donated: pd.DataFrame) -> pd.DataFrame:
     """For the built-in arms. It leaves out the columns that a caller would not know to keep private."""
-    if len(study.params.donor_conditions) > 1:
-        raise StudyError("This copy of the transplant notebook takes one donor_condition. Take the shipped one anew.")
+    first, *others = study.params.donor_conditions
+    if others:
+        study.warn(
+            f"This copy of the transplant notebook takes one donor_condition, and used `{first}`. "
+            f"For `{'` and `'.join(others)}` too, take the shipped notebook."
+        )
+        donated = donated[donated.condition == first]
     return read_arms(study, donated, chosen_arms(BUILT_IN, study.params.arms))[COLUMNS]
 
 
