@@ -40,7 +40,7 @@ def read_rows(
         return _parquet_rows(data, source, names, max_bytes, only_known)
     if data.startswith(b"PK\x03\x04"):
         return workbook_rows(data, source, names, max_bytes, sheet)
-    text = without_fence(decode(data, source, encoding))
+    text = text_of(data, source, encoding)
     if is_blank(text):
         raise StudyError(f"{path} is empty.")
     if looks_like_json(text) or inner_suffix(path) in (".json", ".jsonl", ".ndjson"):
@@ -64,8 +64,9 @@ def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
     return data
 
 
-def without_fence(text: str) -> str:
-    """Text that was copied from a chat comes within a Markdown fence. Its lines keep their numbers."""
+def text_of(data: bytes, source: str, encoding: str | None = None) -> str:
+    """Decoded, and less the Markdown fence around text that was copied from a chat. Its lines keep their numbers."""
+    text = decode(data, source, encoding)
     if text.startswith("```") and text.rstrip().endswith("\n```"):
         return text[text.index("\n") :].rstrip().removesuffix("```")
     return text

@@ -10,9 +10,8 @@ from string import ascii_uppercase
 from typing import Any
 
 from scratchwork.formats import Row, as_text, read_bytes
-from scratchwork.formats.decoding import decode
 from scratchwork.formats.packing import zstd
-from scratchwork.formats.reading import without_fence
+from scratchwork.formats.reading import text_of
 from scratchwork.params.traces import TraceField
 from scratchwork.records import StudyError
 from scratchwork.traces.tables import MAX_BYTES, Table, at_path
@@ -65,7 +64,7 @@ def _from_archive(path: Path) -> Table | None:
 
 
 def _from_json(path: Path) -> Table | None:
-    log = json.loads(without_fence(decode(read_bytes(path, MAX_BYTES), str(path))))
+    log = json.loads(text_of(read_bytes(path, MAX_BYTES), str(path)))
     return _table(path, log, log.get("samples") or []) if at_path(log, "eval.task") else None
 
 
