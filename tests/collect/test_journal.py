@@ -1,12 +1,14 @@
 import errno
 import json
 import os
+from types import SimpleNamespace
 
 import pytest
 
 from mock_server import calls, error
 from scratchwork.collect.journal import journal_path, read_entries, write_recording
 from scratchwork.records import StudyError
+from scratchwork.study.manifest import served
 
 
 @pytest.fixture
@@ -83,3 +85,14 @@ def test_a_recording_replays_with_no_key_and_no_server(server, collect, journal,
     monkeypatch.delenv("MOCK_KEY")
     assert collect("forced", samples=2, recording="recording.jsonl.gz") == live
     assert len(server.bodies) == 4
+
+
+def test_calls_that_attempts_share_are_counted_and_priced_once(server, collect, journal):
+    prices = {"input": 1, "output": 2}
+    made = collect("forced", "none", samples=2, prices=prices) + collect("forced", samples=2, prices=prices)
+    model = SimpleNamespace(name="m")
+    account = served([(model, attempt) for attempt in made])["m"]
+    assert sum(attempt.turns for attempt in made) == 10
+    assert account["calls"] == len(server.bodies) == 6
+    assert account["cost_usd"] == pytest.approx(sum(entry["cost_usd"] for entry in read_entries(journal)))
+    assert account["cost_usd"] > 0

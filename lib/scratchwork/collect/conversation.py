@@ -115,6 +115,7 @@ class Attempt:
     looped: bool = False
     conversation: str = ""
     called_in_text: bool = False  # a call that the server left as plain text was taken as one
+    last_key: str = field(default="", compare=False)  # attempts that ask the very same thing share their calls
 
 
 @dataclass
@@ -244,6 +245,7 @@ def _verify(task: Task, exchange: _Exchange, status: Status, detail: str) -> Att
         served_model=_distinct(each.get("model") for each in replies),
         answered_at=exchange.entries[-1]["at"] if exchange.entries else "",
         replayed=sum(bool(entry.get("replayed")) for entry in exchange.entries),
+        last_key=exchange.entries[-1].get("key", "") if exchange.entries else "",
         prompt_tokens=prompt_tokens(replies[0]) if replies else None,
         worked_outside=task.condition == "forced" and any(shows_working(visible_text(each)) for each in replies),
         conversation=_transcript(exchange, status),

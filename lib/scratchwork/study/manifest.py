@@ -58,11 +58,11 @@ def update_manifest(
 
 
 def served(history: Sequence[tuple[ModelSpec, Attempt]]) -> dict[str, dict[str, Any]]:
-    """For each model, who answered, when, and how much."""
+    """For each model, who answered, when, and how much. Calls that several attempts share were paid once."""
     by_model: dict[str, list[Attempt]] = {}
-    for model, attempt in history:
-        if attempt.turns:
-            by_model.setdefault(model.name, []).append(attempt)
+    distinct = {(model.name, made.last_key or place): made for place, (model, made) in enumerate(history) if made.turns}
+    for (name, _), attempt in distinct.items():
+        by_model.setdefault(name, []).append(attempt)
     return {
         name: {
             "calls": sum(attempt.turns for attempt in attempts),
