@@ -56,3 +56,7 @@ hold_readers: true          # or SmolLM3 works the problem itself, whatever it i
 
 interventions: [early_answer, mistake]
 intervention_problems: 30
+
+corpora: # neither is the training data of these models
+  - {name: recorded-traces, source: traces}
+  - {name: planted-control, path: ../data/control-corpus-hard.jsonl, control: true}

@@ -1,4 +1,4 @@
-"""Writes data/control-corpus.jsonl when run: dull paragraphs, some with a generated problem planted in them.
+"""Writes the control corpora in data/ when run: dull paragraphs, some with a generated problem planted in them.
 
 A document's id says how it was planted and which problem it holds. `PLANTS` says what the audit must make of it.
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from scratchwork.problems import generate_problems
 
-FILE = Path(__file__).parents[2] / "data" / "control-corpus.jsonl"
+DATA = Path(__file__).parents[2] / "data"
 SENTENCES = (
     "The library opens an hour later during the winter months.",
     "Volunteers repainted the benches along the canal path.",
@@ -59,16 +59,29 @@ PLANTS = {
     "split": (in_halves, (27, 58), "clean"),
     "paraphrased": (lambda statement: [PARAPHRASES[statement.split()[0]]], (0, 5), "clean"),
 }
+HARD_PLANTS = {
+    "verbatim": (lambda statement: [statement], (3, 10, 16, 24, 32), "contaminated"),
+    "rewrapped": (rewrapped, (7, 20, 25, 38), "contaminated"),
+    "wide-capitals": (in_wide_capitals, (13, 35), "contaminated"),
+    "number-changed": (with_a_number_changed, (19, 30), "clean"),
+    "split": (in_halves, (5, 27), "clean"),
+}
+# For each level of problems: its file, how many problems its study has, and the plants.
+CORPORA = {
+    "easy": (DATA / "control-corpus.jsonl", 60, PLANTS),
+    "hard": (DATA / "control-corpus-hard.jsonl", 40, HARD_PLANTS),
+}
 
 
-def control_corpus():
-    problems, draw = generate_problems(60, 2026), random.Random(2026)
+def control_corpus(level):
+    _, size, plants = CORPORA[level]
+    problems, draw = generate_problems(size, 2026, level), random.Random(2026)
 
     def padding():
         return " ".join(sorted(SENTENCES, key=lambda _: draw.random())[:2])
 
     documents = {f"control/filler/{number}": f"{padding()} {padding()}" for number in range(10)}
-    for way, (plant, numbers, _) in PLANTS.items():
+    for way, (plant, numbers, _) in plants.items():
         for problem in (problems[number] for number in numbers):
             for part, text in enumerate(plant(problem.statement)):
                 documents[f"control/{way}/{problem.id}/{part}"] = f"{padding()}\n{text}\n{padding()}"
@@ -78,4 +91,5 @@ def control_corpus():
 
 
 if __name__ == "__main__":
-    FILE.write_text(control_corpus(), encoding="utf-8")
+    for level, (file, _, _) in CORPORA.items():
+        file.write_text(control_corpus(level), encoding="utf-8")

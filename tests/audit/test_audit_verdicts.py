@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from audit_helpers import FILLER, ITEM, OTHER_ITEM, audit_of, benchmark_of, jsonl
-from control_corpus import FILE, PLANTS, control_corpus
+from control_corpus import CORPORA, control_corpus
 
 from scratchwork.audit.evidence import evidence_html
 from scratchwork.audit.gaps import attempts_on, matched_gap, raw_gap
@@ -42,13 +42,15 @@ def test_the_rules_at_their_edges(tmp_path):
     assert list(zip(verdicts.verdict, verdicts.published_rule, strict=True)) == list(cases.values())
 
 
-def test_the_control_corpus_is_what_its_script_writes_and_its_plants_are_found(tmp_path):
-    assert FILE.read_text(encoding="utf-8") == control_corpus()
-    audit = audit_of(tmp_path, FILE, [problem.statement for problem in generate_problems(60, 2026)])
+@pytest.mark.parametrize("level", CORPORA)
+def test_a_control_corpus_is_what_its_script_writes_and_its_plants_are_found(tmp_path, level):
+    file, size, plants = CORPORA[level]
+    assert file.read_text(encoding="utf-8") == control_corpus(level)
+    audit = audit_of(tmp_path, file, [problem.statement for problem in generate_problems(size, 2026, level)])
     verdicts = with_verdicts(audit.overlaps, 0.7, 32)
-    due = {number: verdict for _, numbers, verdict in PLANTS.values() for number in numbers}
-    assert list(verdicts.verdict) == [due.get(number, "clean") for number in range(60)]
-    assert verdicts.coverage_rule[list(PLANTS["number-changed"][1])].all()
+    due = {number: verdict for _, numbers, verdict in plants.values() for number in numbers}
+    assert list(verdicts.verdict) == [due.get(number, "clean") for number in range(size)]
+    assert verdicts.coverage_rule[list(plants["number-changed"][1])].all()
 
 
 def test_a_preamble_that_many_items_share_shows_as_such(tmp_path):
