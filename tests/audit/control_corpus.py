@@ -1,6 +1,6 @@
 """Writes the control corpora in data/ when run: dull paragraphs, some with a generated problem planted in them.
 
-A document's id says how it was planted and which problem it holds. `PLANTS` says what the audit must make of it.
+A document's id says how it was planted and which problem it holds. `CORPORA` says what the audit must make of it.
 """
 
 import json
