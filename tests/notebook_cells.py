@@ -21,7 +21,7 @@ def attempts_of(rows):
     return frame.astype({"correct": "boolean", "problem_id": "str"})
 
 
-def run_cells(name, folder, params, attempts=None):
+def run_cells(name, folder, params, attempts=None, offline=True):
     """Returns the notebook's variables. Figures are laid out, but not written."""
     (folder / "study.yaml").write_text(
         yaml.safe_dump(params | ({} if attempts is None else {"traces": [{"path": "t"}]}))
@@ -34,6 +34,6 @@ def run_cells(name, folder, params, attempts=None):
             except NothingToDo:
                 break
             if "parameters" in cell["metadata"].get("tags", []):
-                variables.update(params_file=str(folder / "study.yaml"), out=str(folder / "run"), offline=True)
+                variables.update(params_file=str(folder / "study.yaml"), out=str(folder / "run"), offline=offline)
     assert variables["study"].record.finished
     return variables

@@ -8,6 +8,8 @@ from scratchwork.collect.prompts import INSTRUCTIONS, OPENINGS, SCRATCHPAD, Tool
 from scratchwork.params import ConditionSpec, ModelSpec, Params
 from scratchwork.records import Benchmark, Problem, StudyError
 
+MODEL_SETTINGS = {"effort", "tool_description", "max_tokens"}  # those that a condition can override
+
 
 class Cell(NamedTuple):
     benchmark: Benchmark
@@ -48,7 +50,7 @@ def instruction_of(condition: ConditionSpec, instructions: Mapping[str, str] = I
 
 def as_asked(model: ModelSpec, condition: ConditionSpec) -> ModelSpec:
     """The model with the settings that the condition overrides."""
-    own = condition.model_dump(include={"effort", "tool_description", "max_tokens"}, exclude_none=True)
+    own = condition.model_dump(include=MODEL_SETTINGS, exclude_none=True)
     return model.model_copy(update=own)
 
 
@@ -57,9 +59,10 @@ def _cells(
 ) -> Iterator[Cell]:
     model, like = as_asked(model, condition), condition.like
     opening = OPENINGS[benchmark.grader] if like == "direct" else None
-    for problem in benchmark.problems:
+    repeated = condition.repeat_problems or len(benchmark.problems)
+    for place, problem in enumerate(benchmark.problems):
         messages = solver_messages(model, like, problem.statement, benchmark.grader, instruction, tool)
-        for sample in range(samples):
+        for sample in range(samples if place < repeated else 1):
             task = Task(
                 model, like, messages, sample, tool=tool, opening=opening, kin=problem.id, variant=condition.name
             )

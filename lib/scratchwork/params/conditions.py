@@ -20,6 +20,7 @@ class ConditionSpec(Spec):
     tool_description: Name | None = None
     max_tokens: PositiveInt | None = None
     samples: PositiveInt | None = None
+    repeat_problems: PositiveInt | None = None  # the rest of each benchmark gets one sample
 
     @model_validator(mode="after")
     def _check_fit(self) -> Self:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from scratchwork.audit import corpus_files
-from scratchwork.collect.design import Cell, cells, instruction_of, withheld
+from scratchwork.collect.design import MODEL_SETTINGS, Cell, cells, instruction_of, withheld
 from scratchwork.collect.habits import shows_working
 from scratchwork.collect.prompts import INSTRUCTIONS, SCRATCHPAD, Tool, scratchpad
 from scratchwork.grading import check_sandbox
@@ -114,8 +114,10 @@ def describe_conditions(
     specs, rows = {spec.name: spec for spec in params.condition_specs}, []
     for (name, like), group in attempts.groupby(["condition", "like"], sort=False):
         meaning, spec = meanings.get(like, ""), specs.get(name)
-        if own := spec and spec.model_dump(exclude={"name", "like", "instruction", "samples"}, exclude_none=True):
+        if own := spec and spec.model_dump(include=MODEL_SETTINGS, exclude_none=True):
             meaning += f" It has {' and '.join(f'{key} {value}' for key, value in own.items())}."
+        if spec and spec.repeat_problems:
+            meaning += f" No problem after the first {spec.repeat_problems} of a benchmark is repeated."
         told = instruction_of(spec, instructions) if spec and (group.origin == "collected").any() else ""
         rows.append((name, like, meaning if name == like else f"A variant of {like}. {meaning}", told))
     return pd.DataFrame(rows, columns=["condition", "like", "meaning", "instruction"])

@@ -1,0 +1,39 @@
+"""A condition whose further samples cover only its first problems."""
+
+import pytest
+
+from mock_server import says
+from notebook_cells import run_cells
+from scratchwork.collect.design import cells
+from scratchwork.params import check_params
+from scratchwork.records import Benchmark, Problem
+
+MODEL = {"name": "m", "model": "org/model", "api": "llama.cpp"}
+
+
+@pytest.mark.parametrize(("limit", "repeated"), [(None, "abc"), (2, "ab"), (9, "abc")])
+def test_only_the_first_problems_of_that_condition_are_repeated(limit, repeated):
+    conditions = ["none", {"name": "native", "like": "native", "repeat_problems": limit}]
+    params = check_params({"models": [MODEL], "conditions": conditions, "benchmarks": [{"name": "b"}], "samples": 2})
+    asked = cells(params, [Benchmark("b", tuple(Problem(name, f"{name}?", "4") for name in "abc"), "math")])
+
+    def problems(condition, sample):
+        return "".join(cell.problem.id for cell in asked if (cell.condition, cell.task.sample) == (condition, sample))
+
+    assert problems("native", 1) == repeated
+    assert problems("native", 0) == problems("none", 0) == problems("none", 1) == "abc"
+
+
+def test_accuracy_is_given_both_ways_where_repeats_tilt_it(server, tmp_path):
+    server.respond = lambda body: says(r"\boxed{4}")
+    (tmp_path / "sums.csv").write_text("id,problem,answer\na,Two and two?,4\nb,Two and three?,5\n")
+    params = {
+        "benchmarks": [{"name": "sums", "path": "sums.csv", "grader": "math"}],
+        "models": [MODEL | {"base_url": server.url}],
+        "conditions": ["prompted", {"name": "none", "like": "none", "repeat_problems": 1}],
+        "samples": 3,
+    }
+    done = run_cells("01_extraction", tmp_path, params, offline=False)
+    (said,) = (str(warning) for warning in done["study"].record.warnings if "more graded attempts" in str(warning))
+    assert "`none`" in said and "75.0% over attempts, and 50.0% when problems weigh alike" in said
+    assert "after the first 1 of a benchmark" in (tmp_path / "run" / "tables" / "conditions.csv").read_text()
