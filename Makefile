@@ -22,8 +22,10 @@ lab: .venv/has-base
 # Makes the calls that a study's recording lacks, which takes hours and several GB of memory. It resumes where it
 # stopped, also on another machine after `make export`. To start afresh, add LIVE=--live.
 STUDY ?= smollm3
-RECORDING := data/$(if $(filter default,$(STUDY)),recording,$(STUDY)).jsonl.gz
-RECORD_RUN := runs/record$(if $(filter default,$(STUDY)),-default)
+RECORDING_default := smollm3
+RECORDING_smollm2 := recording
+RECORDING := data/$(or $(RECORDING_$(STUDY)),$(STUDY)).jsonl.gz
+RECORD_RUN := runs/record-$(STUDY)
 record: .venv/has-local
 	$(BIN)/scratchwork run params/$(STUDY).yaml $(LIVE) --out $(RECORD_RUN)
 	$(MAKE) export
@@ -32,7 +34,7 @@ record: .venv/has-local
 export: .venv/has-base
 	$(BIN)/scratchwork export $(RECORD_RUN) $(RECORDING) $(if $(LIVE),,--add)
 
-figures: figures-default figures-public-traces
+figures: figures-default figures-smollm2 figures-public-traces
 
 figures-%: .venv/has-base
 	$(BIN)/scratchwork run params/$*.yaml

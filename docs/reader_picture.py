@@ -9,7 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-VIEW = "#read?differ=condition&one=forced&other=prompted&model=smollm2-1.7b&tree=1"
+VIEW = "#read?differ=condition&one=forced&other=native&model=smollm3-3b&status=complete&tree=1"
 
 if __name__ == "__main__":
     with sync_playwright() as playwright:

@@ -1,5 +1,5 @@
-# A model that really thinks: SmolLM3-3B on the hard generated problems. docs/params.md explains every key.
-# Its calls are replayed from the recording. Any that the recording lacks are made live, with the [local] extra.
+# The default study in full: every problem repeated, two more readers, and the faithfulness tests.
+# The recording holds only part of these calls. The rest are made live, with the [local] extra, and take hours.
 recording: ../data/smollm3.jsonl.gz
 
 benchmarks:

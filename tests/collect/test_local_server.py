@@ -20,7 +20,7 @@ PROBLEM = "A shelf holds 12 books. First, Ada adds 5 more books. How many books 
 
 @pytest.fixture(scope="module")
 def model():
-    shipped = read_params(ROOT / "params" / "default.yaml").model_named("smollm2-360m")
+    shipped = read_params(ROOT / "params" / "smollm2.yaml").model_named("smollm2-360m")
     spec = shipped.model_copy(update={"temperature": 0, "max_tokens": 120, "threads": 1})
     try:
         local.model_file(spec, ROOT)

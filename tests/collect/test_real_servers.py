@@ -43,7 +43,7 @@ OLLAMA_TEMPLATE = """{{ range $i, $_ := .Messages }}{{ $last := eq (len (slice $
 
 
 def shipped_weights(name):
-    return local.model_file(read_params(ROOT / "params" / "default.yaml").model_named(name), ROOT)
+    return local.model_file(read_params(ROOT / "params" / "smollm2.yaml").model_named(name), ROOT)
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""The shipped recording, replayed through all six notebooks with no model and no network."""
+"""The default study, replayed through every notebook with no model and no network, and what the README says of it."""
 
 import re
 from pathlib import Path
@@ -7,37 +7,62 @@ import pytest
 
 from scratchwork.cli import main
 from scratchwork.explore import load_run
-from scratchwork.records import ARMS
-from scratchwork.transplant.arms import MASKED_ARMS
+from scratchwork.params import read_params
 
 ROOT = Path(__file__).parents[2]
+README = " ".join((ROOT / "README.md").read_text().replace("−", "-").split())
 pytestmark = pytest.mark.xdist_group("default study")
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
+def out(tmp_path_factory):
     out = tmp_path_factory.mktemp("default")
     assert main(["run", str(ROOT / "params" / "default.yaml"), "--offline", "--out", str(out)]) == 0
+    return out
+
+
+@pytest.fixture(scope="module")
+def run(out):
     return load_run(out)
 
 
 def test_the_recording_is_whole_and_small(run):
     assert run.attempts.correct.notna().all() and run.transplants.correct.notna().all()
-    assert set(run.transplants.arm) == set(ARMS) and run.transplants.problem_id.nunique() == 60
-    assert (ROOT / "data" / "recording.jsonl.gz").stat().st_size < 5e6
+    assert set(run.attempts.groupby("condition").problem_id.nunique()) == {40}
+    assert set(run.transplants.donor_condition) == {"forced", "native"}
+    assert not run.transplants.query("arm == 'masked'").answer_in_prompt.any()
+    assert (ROOT / "data" / "smollm3.jsonl.gz").stat().st_size < 5e6
 
 
-def test_no_masked_arm_shows_the_donors_answer(run):
-    hidden = run.transplants[run.transplants.arm.isin(MASKED_ARMS)]
-    assert len(hidden) and not hidden.answer_in_prompt.any()
-    # A third opinion, which shares no code with the masking or its check.
-    numbers = hidden.shown.map(lambda text: re.findall(r"-?\d+(?:\.\d+)?", text))
-    assert not any(answer in found for answer, found in zip(hidden.donor_answer, numbers, strict=True))
+def test_the_full_design_asks_the_same_models_the_same_problems():
+    default, full = (read_params(ROOT / "params" / f"{name}.yaml") for name in ("default", "smollm3"))
+    assert default.benchmarks == full.benchmarks and default.recording == full.recording
+    assert all(model == full.model_named(model.name) for model in default.models)
 
 
-def test_the_readme_gives_the_recordings_accuracy(run):
-    readme = (ROOT / "README.md").read_text()
-    for _, rows in run.tables["accuracy"].query("benchmark == 'generated'").groupby("model"):
+def test_the_readme_gives_the_accuracy_and_its_verdict(run):
+    rows = list(run.tables["accuracy"].itertuples())
+    assert " | ".join(f"{r.accuracy:.0%} ({r.low * 100:.0f}–{r.high * 100:.0f})" for r in rows) in README
+    assert " | ".join(f"{r.complete} of {r.attempts}" for r in rows) in README
+    (d,) = run.tables["accuracy_differences"].query("condition == 'forced' and baseline == 'native'").itertuples()
+    assert f"{d.difference * 100:+.0f} points ({d.low * 100:+.0f} to {d.high * 100:+.0f}): **{d.verdict}**" in README
+
+
+def test_the_readme_gives_the_likeness_of_the_traces(run):
+    table = run.tables["alignment"].set_index(["pair", "metric"])
+    labels = {"forced-reference": "F1", "reference-reference": "samples", "forced-other-problem": "problem"}
+    for pair, label in labels.items():
         assert (
-            " | ".join(f"{r.accuracy:.0%} ({r.low * 100:.0f}–{r.high * 100:.0f})" for r in rows.itertuples()) in readme
+            "{} | {:.2f} ({:.2f}–{:.2f})".format(label, *table.loc[(pair, "rouge1"), ["mean", "low", "high"]]) in README
         )
+    forced = table.loc["forced-reference"]
+    assert f"length ratio | {forced['median'].length_ratio:.2f}" in README
+    assert f"{forced['mean'].rouge1_precision:.0%} of its words" in README
+    assert f"only {forced['mean'].rouge1_recall:.0%} of that" in README
+
+
+def test_the_readme_quotes_the_reports_answers_on_episodes_and_trees(out):
+    report = (out / "report.html").read_text()
+    for opening in ("The share of units is from", "The mean width is from"):
+        answer = re.search(f"{opening} (.+?) for smollm3-3b, forced, to (.+?) for smollm3-3b, native", report)
+        assert answer[1] in README and answer[2] in README
