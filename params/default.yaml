@@ -48,7 +48,7 @@ order: [direct, none, native, forced, smollm2-135m, smollm2-360m, smollm3-3b]
 
 donors: [smollm3-3b]
 donor_condition: [forced, native]
-recipients: [smollm2-135m]
+recipients: [smollm2-135m, smollm2-360m]   # weakest first
 arms: [no_trace, stripped, masked]
 hold_readers: true          # they answer at once, so they cannot work the problem themselves
 
