@@ -66,3 +66,8 @@ def test_the_readme_quotes_the_reports_answers_on_episodes_and_trees(out):
     for opening in ("The share of units is from", "The mean width is from"):
         answer = re.search(f"{opening} (.+?) for smollm3-3b, forced, to (.+?) for smollm3-3b, native", report)
         assert answer[1] in README and answer[2] in README
+
+
+def test_a_rare_episodes_transitions_are_drawn_as_counts(run, out):
+    moves = run.tables["episode_transitions"].query("condition == 'forced' and episode == 'Explore'")["count"].sum()
+    assert 0 < moves < 20 and f"0/{moves}" in (out / "figures" / "episode_transitions.svg").read_text()

@@ -99,6 +99,12 @@ def test_what_cannot_be_asked_is_skipped_alone(ask, row, made):
     assert record.finished and set(record.tables) == made and len(record.omitted) >= 3
 
 
+def test_too_few_repeated_problems_are_named_as_the_cause(ask):
+    found = ask([{"problem_id": problem, "correct": True} for problem in (1, 1, 2, 2, 3, 4)])
+    assert found["pass_at_k"].empty
+    assert any("only 2 of its 4 problems are repeated" in reason for reason in found["study"].record.omitted)
+
+
 def test_answers_of_one_value_are_one_group():
     assert answer_groups(["0.5", None, "2", r"\frac12", "2.0", pd.NA]) == [0, -1, 1, 0, 1, -1]
 
