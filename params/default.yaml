@@ -41,6 +41,7 @@ conditions:
   - forced
   - {name: native, like: native, repeat_problems: 20}   # its traces cost the most
   - {name: direct, like: direct, samples: 1}
+  - {name: none, like: none, samples: 1}
 samples: 2
 max_turns: 12               # it often takes a call for each step
 call_timeout_s: 10800       # on one core, a slot writes about a token a second

@@ -48,6 +48,21 @@ def test_the_readme_gives_the_accuracy_and_its_verdict(run):
     assert f"{d.difference * 100:+.0f} points ({d.low * 100:+.0f} to {d.high * 100:+.0f}): **{d.verdict}**" in README
 
 
+def test_the_readme_sets_forced_beside_none(run):
+    (d,) = run.tables["accuracy_differences"].query("condition == 'forced' and baseline == 'none'").itertuples()
+    assert f"below it too, by {-d.difference * 100:.0f} points ({-d.high * 100:.0f} to {-d.low * 100:.0f})" in README
+    shown = run.tables["working_shown"].set_index("condition").shows_working
+    assert f"{shown['none']:.0%} of its replies work the problem" in README
+
+
+def test_the_readme_gives_the_larger_readers_scores(run):
+    read = run.transplants.query("recipient == 'smollm2-360m'").astype({"correct": float})
+    score = read.groupby(["arm", "donor_condition"]).correct.mean()
+    assert "scores {forced:.0%} on forced traces and {native:.0%} on native".format(**score["stripped"]) in README
+    assert "but {forced:.0%} and {native:.0%} once".format(**score["masked"]) in README
+    assert f"and {score['no_trace'].max():.0%} with no trace" in README
+
+
 def test_the_readme_gives_the_likeness_of_the_traces(run):
     table = run.tables["alignment"].set_index(["pair", "metric"])
     labels = {"forced-reference": "F1", "reference-reference": "samples", "forced-other-problem": "problem"}
