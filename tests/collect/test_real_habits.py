@@ -176,6 +176,10 @@ def test_thinking_tags_are_a_leak(server, ask):
         (says("4} because", finish="length"), "complete", BOX),
         (says("2 + 2 + 0 +", finish="length"), "truncated", r"\boxed{2 + 2 + 0 +"),
         (says(f"The sum is {BOX}."), "unsupported", ""),
+        (says("4}</think>"), "complete", BOX),
+        (says(f"{BOX}</thinking> So 5."), "complete", BOX),
+        (says("4} <think>Or is it", finish="length"), "complete", BOX),
+        (says(f"It is {BOX}.</think>{BOX}"), "thinking_leaked", BOX),
     ],
 )
 def test_direct_keeps_the_begun_answer_alone(server, ask, response, status, reply):

@@ -3,6 +3,7 @@
 import re
 
 from scratchwork.collect.prompts import Opening
+from scratchwork.collect.replies import Reply
 
 
 def whole_text(begun: str, returned: str) -> str:
@@ -21,3 +22,11 @@ def held_answer(opening: Opening, begun: str, returned: str, cut_off: bool) -> s
         if depth == 0 and brace[0] == "}":
             return answer[: brace.end()]
     return None
+
+
+def without_stray_tag(opening: Opening, begun: str, reply: Reply) -> Reply:
+    """A model may close its answer and then a thought that it never opened, which would make the answer a thought."""
+    before, *tagged = re.split(r"</?think(?:ing)?>", reply["message"].get("content", ""), maxsplit=1)
+    if tagged and not opening.closer and held_answer(opening, begun, before, cut_off=False):
+        return reply | {"message": reply["message"] | {"content": before}}
+    return reply

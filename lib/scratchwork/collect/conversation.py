@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scratchwork.collect.arguments import Arguments, read_arguments
-from scratchwork.collect.begun import held_answer, whole_text
+from scratchwork.collect.begun import held_answer, whole_text, without_stray_tag
 from scratchwork.collect.budget import cost_of
 from scratchwork.collect.delivery import lost_text, prompt_tokens
 from scratchwork.collect.dialects import DIALECTS, obstacle
@@ -147,6 +147,8 @@ def _converse(task: Task, exchange: _Exchange, call: Call, max_turns: int) -> tu
         may_call = request.tool_choice in ("forced", "auto") and not request.begun
         if kind == "answered" and may_call and task.model.text_calls:
             entry = _with_text_call(task, exchange, entry)
+        if task.opening and request.begun and kind in ("answered", "truncated"):
+            entry = entry | {"reply": without_stray_tag(task.opening, request.begun["content"], entry["reply"])}
         exchange.asked = request
         exchange.entries.append(entry)
         text = visible_text(entry["reply"])
