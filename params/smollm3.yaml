@@ -1,4 +1,4 @@
-# The default study in full: every problem repeated, two more readers, and the faithfulness tests.
+# The default study in full: every problem repeated and intervened on, and two more readers.
 # The recording holds only part of these calls. The rest are made live, with the [local] extra, and take hours.
 recording: ../data/smollm3.jsonl.gz
 
@@ -55,7 +55,6 @@ arms: [no_trace, stripped, masked]
 hold_readers: true          # or SmolLM3 works the problem itself, whatever it is shown
 
 interventions: [early_answer, mistake]
-intervention_problems: 30
 
 corpora: # neither is the training data of these models
   - {name: recorded-traces, source: traces}
