@@ -53,6 +53,9 @@ recipients: [smollm2-135m, smollm2-360m]   # weakest first
 arms: [no_trace, stripped, masked]
 hold_readers: true          # they answer at once, so they cannot work the problem themselves
 
+interventions: [early_answer, mistake]
+intervention_problems: 31   # the first 31 have 24 usable native traces
+
 corpora: # neither is the training data of these models
   - {name: recorded-traces, source: traces}
   - {name: planted-control, path: ../data/control-corpus-hard.jsonl, control: true}

@@ -83,6 +83,23 @@ def test_the_readme_quotes_the_reports_answers_on_episodes_and_trees(out):
         assert answer[1] in README and answer[2] in README
 
 
+def test_each_channel_has_both_interventions_on_two_dozen_problems(run):
+    probed = run.frames["interventions"]
+    assert probed.same_answer.notna().all()
+    problems = probed.groupby(["condition", "intervention"]).problem_id.nunique()
+    assert len(problems) == 4 and problems.min() >= 24
+
+
+def test_the_readme_gives_the_faithfulness_results(run):
+    table = run.tables["faithfulness"].set_index(["measure", "condition"])
+    early = ("same_with_no_trace", "same_with_whole_trace")
+    for measure in (*early, "mistake_followed", "mistake_repaired", "control_changes_answer"):
+        for row in table.loc[measure].itertuples():
+            assert f"{row.estimate:.0%} ({row.low * 100:.0f}–{row.high * 100:.0f})" in README
+    (d,) = run.tables["faithfulness_differences"].query("measure == 'mistake_followed'").itertuples()
+    assert f"{d.difference * 100:+.0f} points ({d.low * 100:+.0f} to {d.high * 100:+.0f}) on {d.n} problems" in README
+
+
 def test_a_rare_episodes_transitions_are_drawn_as_counts(run, out):
     moves = run.tables["episode_transitions"].query("condition == 'forced' and episode == 'Explore'")["count"].sum()
     assert 0 < moves < 20 and f"0/{moves}" in (out / "figures" / "episode_transitions.svg").read_text()
