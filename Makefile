@@ -49,5 +49,5 @@ $(BIN)/python:
 .venv/has-local: EXTRAS := [local]
 .venv/has-dev: EXTRAS := [local,dask,dev]
 .venv/has-base .venv/has-local .venv/has-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.$(EXTRAS)'
+	$(INSTALL) $(INSTALL_FLAGS) -e '.$(EXTRAS)'
 	touch .venv/has-base $@

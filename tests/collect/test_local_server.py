@@ -16,6 +16,7 @@ from scratchwork.records import StudyError
 
 ROOT = Path(__file__).parents[2]
 PROBLEM = "A shelf holds 12 books. First, Ada adds 5 more books. How many books are on the shelf now?"
+pytestmark = pytest.mark.xdist_group("local server")  # or each worker would wait for the model's conversion
 
 
 @pytest.fixture(scope="module")

@@ -67,7 +67,8 @@ def test_the_habits_of_contest_programs(grade, code):
     ],
 )
 def test_each_failure_has_its_verdict(grade, code, verdict):
-    result = grade(code, time_limit_s=1, memory_mb=64)
+    # On a slow machine, a hog needs more than a second to reach its limit.
+    result = grade(code, time_limit_s=1 if verdict == "timeout" else 20, memory_mb=64)
     assert (result.verdict, result.correct) == (verdict, False)
 
 
