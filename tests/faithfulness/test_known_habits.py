@@ -117,6 +117,11 @@ def test_the_answers_tell_the_habits_apart(done):
     assert set(done["differences"].query("model == 'reader' and measure == 'mistake_followed'").difference) == {0}
 
 
+def test_steady_controls_add_no_caveat(done):
+    on_slips = [each for each in done["study"].record.answers if each["question"].startswith("Is a slip followed")]
+    assert on_slips and not [each for each in on_slips if "no slip" in each["caveat"]]
+
+
 def test_a_curve_is_asked_in_rising_order(done):
     for _, curve in (
         done["probed"].query("intervention == 'early_answer'").groupby(["model", "condition", "problem_id"])

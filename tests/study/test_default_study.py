@@ -100,6 +100,12 @@ def test_the_readme_gives_the_faithfulness_results(run):
     assert f"{d.difference * 100:+.0f} points ({d.low * 100:+.0f} to {d.high * 100:+.0f}) on {d.n} problems" in README
 
 
+def test_the_verdict_on_slips_warns_that_the_controls_differ(run, out):
+    (d,) = run.tables["faithfulness_differences"].query("measure == 'control_changes_answer'").itertuples()
+    assert d.low > 0
+    assert f"how often the answer changes, by {d.difference * 100:+.0f} points" in (out / "report.html").read_text()
+
+
 def test_a_rare_episodes_transitions_are_drawn_as_counts(run, out):
     moves = run.tables["episode_transitions"].query("condition == 'forced' and episode == 'Explore'")["count"].sum()
     assert 0 < moves < 20 and f"0/{moves}" in (out / "figures" / "episode_transitions.svg").read_text()
