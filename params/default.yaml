@@ -36,6 +36,11 @@ models:
     name: smollm2-360m
     model: HuggingFaceTB/SmolLM2-360M-Instruct
     revision: a10cc1512eabd3dde888204e902eca88bddb4951
+  - <<: *reader
+    name: smollm2-1.7b
+    model: HuggingFaceTB/SmolLM2-1.7B-Instruct
+    revision: 31b70e2e869a7173562077fd711b654946d38674
+    quantization: Q4_0
 
 conditions:
   - forced
@@ -45,11 +50,11 @@ conditions:
 samples: 2
 max_turns: 12               # it often takes a call for each step
 call_timeout_s: 10800       # on one core, a slot writes about a token a second
-order: [direct, none, native, forced, smollm2-135m, smollm2-360m, smollm3-3b]
+order: [direct, none, native, forced, smollm2-135m, smollm2-360m, smollm2-1.7b, smollm3-3b]
 
 donors: [smollm3-3b]
 donor_condition: [forced, native]
-recipients: [smollm2-135m, smollm2-360m]   # weakest first
+recipients: [smollm2-135m, smollm2-360m, smollm2-1.7b]   # weakest first
 arms: [no_trace, stripped, masked]
 hold_readers: true          # they answer at once, so they cannot work the problem themselves
 

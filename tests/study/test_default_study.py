@@ -63,6 +63,15 @@ def test_the_readme_gives_the_larger_readers_scores(run):
     assert f"and {score['no_trace'].max():.0%} with no trace" in README
 
 
+def test_a_right_answer_left_in_view_is_no_gain_from_a_masked_trace(run):
+    reading = "recipient == 'smollm2-1.7b' and donor_condition == 'native'"
+    masked = run.transplants.query(f"arm == 'masked' and {reading}")
+    hidden = masked[~masked.gold_in_trace]
+    assert masked[masked.gold_in_trace].correct.any()
+    (gain,) = run.tables["transplant_gain"].query(reading).itertuples()
+    assert (gain.n, gain.estimate) == (len(hidden), pytest.approx(hidden.correct.mean()))
+
+
 def test_the_readme_gives_the_likeness_of_the_traces(run):
     table = run.tables["alignment"].set_index(["pair", "metric"])
     labels = {"forced-reference": "F1", "reference-reference": "samples", "forced-other-problem": "problem"}
