@@ -54,9 +54,9 @@ order: [direct, none, native, forced, smollm2-135m, smollm2-360m, smollm2-1.7b, 
 
 donors: [smollm3-3b]
 donor_condition: [forced, native]
-recipients: [smollm2-135m, smollm2-360m, smollm2-1.7b]   # weakest first
+recipients: [smollm2-135m, smollm2-360m, smollm2-1.7b, smollm3-3b]   # weakest first
 arms: [no_trace, stripped, masked]
-hold_readers: true          # they answer at once, so they cannot work the problem themselves
+hold_readers: true          # they answer at once, or SmolLM3 would work the problem itself
 
 interventions: [early_answer, mistake]
 intervention_problems: 31   # the first 31 have 24 usable native traces

@@ -1,4 +1,4 @@
-# The default study in full: every problem repeated and intervened on, and two more readers.
+# The default study in full: every problem repeated and intervened on.
 # The recording holds only part of these calls. The rest are made live, with the [local] extra, and take hours.
 recording: ../data/smollm3.jsonl.gz
 

@@ -55,12 +55,15 @@ def test_the_readme_sets_forced_beside_none(run):
     assert f"{shown['none']:.0%} of its replies work the problem" in README
 
 
-def test_the_readme_gives_the_larger_readers_scores(run):
-    read = run.transplants.query("recipient == 'smollm2-360m'").astype({"correct": float})
-    score = read.groupby(["arm", "donor_condition"]).correct.mean()
-    assert "scores {forced:.0%} on forced traces and {native:.0%} on native".format(**score["stripped"]) in README
-    assert "but {forced:.0%} and {native:.0%} once".format(**score["masked"]) in README
-    assert f"and {score['no_trace'].max():.0%} with no trace" in README
+def test_the_readme_gives_the_readers_scores(run):
+    score = run.transplants.astype({"correct": float}).groupby(["arm", "recipient", "donor_condition"]).correct.mean()
+    stripped = score["stripped", "smollm2-360m"]
+    assert "scores {forced:.0%} on forced traces and {native:.0%} on native".format(**stripped) in README
+    assert score["no_trace"].max() == 0 and "every reader scores 0%" in README
+    gains = run.tables["transplant_gain"].set_index("recipient")[["estimate", "low", "high"]] * 100
+    assert (gains.estimate["smollm2-360m"] == 0).all()
+    claim = "gains {:.0f} points ({:.0f} to {:.0f}) from a masked forced trace and {:.0f} ({:.0f} to {:.0f})"
+    assert claim.format(*gains.loc["smollm3-3b"].to_numpy().flat) in README
 
 
 def test_a_right_answer_left_in_view_is_no_gain_from_a_masked_trace(run):
