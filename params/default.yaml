@@ -59,7 +59,7 @@ arms: [no_trace, stripped, masked]
 hold_readers: true          # they answer at once, or SmolLM3 would work the problem itself
 
 interventions: [early_answer, mistake]
-intervention_problems: 31   # the first 31 have 24 usable native traces
+intervention_problems: 34   # the first 34 have 24 with a slip in both channels
 
 corpora: # neither is the training data of these models
   - {name: recorded-traces, source: traces}
