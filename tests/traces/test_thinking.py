@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scratchwork.traces.thinking import CLOSING_OF, split_thinking
+from scratchwork.traces.marks import CLOSING_OF, without_marks, without_prompt
+from scratchwork.traces.thinking import split_thinking
 
 FINAL = "<|end|><|start|>assistant<|channel|>final<|message|>"
 MARKS = [(a.upper(), b.upper()) if a[0] == "[" else (a, b) for a, b in CLOSING_OF.items()]
@@ -32,6 +33,11 @@ def test_every_kind_of_mark(opening, closing):
         ("<think>Hm.</think>4\n<think>Or", "Hm.\n\nOr", "4", True),
         ("<think>```py\nx</think>```py\ny\n```", "```py\nx", "```py\ny\n```", False),
         ("<think> so it is four </think> it is 4", "so it is four", "it is 4", False),
+        ("<|channel>thought\n<channel|>4<turn|><eos>", "", "4", False),
+        ("Hm.\n[BEGIN FINAL RESPONSE]\n4\n[END FINAL RESPONSE]\n<|end|>", "Hm.", "4", False),
+        ("<think>Hm.</think><response>4</response>", "Hm.", "4", False),
+        ("Hm.<|close|>think<|sep|><|open|>response<|sep|>4<|close|>response<|sep|><|end_of_msg|>", "Hm.", "4", False),
+        ("<think>Hm, <|endoftext|><|endoftext|>", "Hm,", "", True),
         ("Hm.</think>4</think>Four.", "Hm.", "4\n\nFour.", False),
     ],
 )
@@ -67,3 +73,36 @@ def test_no_text_is_lost_or_doubled(pieces):
     text = "".join(pieces)
     if found := split_thinking(text):
         assert (found.trace + found.reply).count("§") == text.count("§")
+
+
+@given(st.text("ab<>|/ \n`"), st.lists(st.sampled_from(["<|im_end|>", "</s>", "<turn|>", "<pad>\n"]), min_size=1))
+def test_only_the_marks_at_the_edges_go(text, marks):
+    assert without_marks(text) == text
+    assert without_marks(f"x{text}{''.join(marks)}") == f"x{text}".strip()
+    assert without_marks(f"x{''.join(marks)}x") == f"x{''.join(marks)}x"
+
+
+QUESTION = "What is 6 times 7?"
+
+
+@pytest.mark.parametrize("statement", [QUESTION, ""])
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "system\nUse <think> and </think>.\nuser\n{} Box it.\nassistant\n",
+        "<|im_start|>user\n{}<|im_end|>\n<|im_start|>assistant\n",
+        "user\n\n{}assistant\n\n",
+        "<|start_header_id|>user<|end_header_id|>\n\n{}<|eot_id|><|start_header_id|>assistant<|end_header_id|>\n\n",
+        "<｜begin▁of▁sentence｜><｜User｜>{}<｜Assistant｜>",
+        "<bos><|turn>user\n{}<turn|>\n<|turn>model\n",
+        "<s>[INST] {} [/INST]",
+        "User: {}\nAssistant: ",
+    ],
+)
+def test_a_reply_begins_after_its_prompt(prompt, statement):
+    assert without_prompt(prompt.format(QUESTION) + "It is 42.", statement) == "It is 42."
+
+
+@pytest.mark.parametrize("reply", [f"You ask: {QUESTION}\nI am an assistant\nand say 42.", "System: x = 6, y = 7\n42"])
+def test_a_reply_that_quotes_its_question_is_whole(reply):
+    assert without_prompt(reply, QUESTION) == reply

@@ -6,20 +6,23 @@ from typing import NamedTuple
 # As in `Antwort: D`.
 ANSWER_WORDS = (
     "answer|antwort|antwoord|respuesta|resposta|réponse|risposta|odpowiedź|cevap|jawaban|jibu|đáp án|ответ|відповідь"
-    "|答案|答え|解答|正解|정답|답변|답|उत्तर|উত্তর|الإجابة|الجواب|คำตอบ"
+    "|答案|答え|解答|正解|정답|답변|답|उत्तर|উত্তর|الإجابة|الجواب|คำตอบ|సమాధానం"
+)
+# "The answer is", in languages other than English. Looking ahead at the first letter only saves time.
+ANSWER_IS = (
+    r"\b(?=[adjlor])(?:(?:antwort|lösung) (?:ist|lautet)|antwoord is|respuesta(?: correcta| final)? es|odpowiedź to"
+    r"|resposta(?: correta| certa| final)? é|réponse(?: correcte| finale)? est|doğru cevap|jibu ni"
+    r"|risposta(?: corretta| giusta| esatta| finale)? è|jawaban(?:nya| yang (?:benar|tepat))? adalah)"
+    r"|(?![ -~])(?:\bответ(?: ?[—–]| это)|đáp án(?: đúng)? là|(?:答え|正解|解答)は、?|정?답은|答案应?[是为為]"
+    r"|सही उत्तर(?: है)?|उत्तर है|উত্তর (?:হলো?|হচ্ছে)|الإجابة(?: الصحيحة)? هي|คำตอบคือ|సమాధానం)"
 )
 LEADS = (
     r"\bI(?:['’](?:d|ll)| would| will| shall|['’]m| am)? (?:go(?:ing)? with|choose|pick|select|opt for)",
     r"\b(?:my|best|right|correct|final|most (?:likely|appropriate|suitable)) (?:choice|option|pick) is|\banswer is",
-    r"\b(?:antwort|lösung) (?:ist|lautet)|\bich wähle|\brichtig ist|\bantwoord is",
-    r"\b(?:respuesta|opción correcta)(?: correcta| final)? es|\belijo",
-    r"\b(?:resposta|alternativa correta|opção correta)(?: correta| certa| final)? é|\bescolho",
-    r"\bréponse(?: correcte| finale)? est|\bje choisis",
-    r"\brisposta(?: corretta| giusta| esatta)? è|\bscelgo",
-    r"\b(?:правильный|верный) (?:ответ|вариант)(?: ?[—–-]| это)?|\bвыбираю",
-    r"\bodpowiedź to|\bdoğru cevap|\bjawaban(?:nya| yang (?:benar|tepat))? adalah|\bđáp án(?: đúng)? là",
-    r"(?:故|所以|因此|答案|本题|我|(?<![^\s，。,.]))(?:应该?|应当)?[选選][择擇]?|正[确確]的?(?:答案|[选選][项項])?[是为為]|答案应?[是为為]",
-    r"(?:答え|正解|解答)は、?|정?답은|सही (?:उत्तर|विकल्प)(?: है)?|الإجابة(?: الصحيحة)? هي",
+    ANSWER_IS,
+    r"\bich wähle|\brichtig ist|\bopción correcta es|\belijo|\b(?:alternativa|opção) correta é|\bescolho",
+    r"\bje choisis|\bscelgo|\b(?:правильный|верный) (?:ответ|вариант)(?: ?[—–-]| это)?|\bвыбираю|सही विकल्प(?: है)?",
+    r"(?:故|所以|因此|答案|本题|我|(?<![^\s，。,.]))(?:应该?|应当)?[选選][择擇]?|正[确確]的?(?:答案|[选選][项項])?[是为為]",
     rf"(?<!\w)(?:{ANSWER_WORDS})(?: correcta| correta| corretta| finale?| الصحيحة)?[* ]{{0,3}}[:：]",
 )
 CALLED = r"(?i:(?:l[ae] |l['’]|a |die )?(?:option|opción|opção|opzione|choice|letter|letra|lettre|вариант|选项) ?|la )?"

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from scratchwork.grading.choice_phrases import ANSWER_WORDS, picked_option
+from scratchwork.grading.choice_phrases import ANSWER_IS, ANSWER_WORDS, picked_option
 from scratchwork.grading.closing import closing_answer, closing_choice
 from scratchwork.grading.grade import AnswerRule
 from scratchwork.grading.maths.notation import tidy, words_in
 from scratchwork.records import Grader
-from scratchwork.traces.thinking import split_thinking
+from scratchwork.traces.thinking import thinking_and_reply
 
 LONGEST_LINE = 2000
 BOX = re.compile(r"\\(?:boxed|fbox|framebox)(?![A-Za-z]) {0,9}|\x08oxed")
@@ -17,18 +17,37 @@ BETWEEN_PARTS = re.compile(r"(?:[\s$]|\\[()\[\], ]|\\q?quad|\\text\{|\})*+(?:,|,
 # "Answer: 5" at the start of a line, GSM8K's "#### 5" and closing "A: 5", and "the answer is 5" anywhere.
 ANSWER_LINE = re.compile(
     r"(?im)(?:^[ #*_>-]{0,9}|(?<=[.!] )\*{0,2})(?:(?:the|my|final|exact|correct) ){0,3}"
-    rf"(?:{ANSWER_WORDS})[*_ ]{{0,4}}(?:[:：=]|$)"
+    rf"(?:{ANSWER_WORDS})[*_ ]{{0,4}}(?:[:：=]|(?<= )[-–—] |$)"
     r"|\bfinal answer\*{0,2}:|^#### ?(?=-?\$?\d[\d,./]{0,99} *$)|^A:(?=[^\n]{1,200}\s{0,99}\Z)|<answer>"
 )
 ANSWER_PHRASE = re.compile(
     r"(?i)\b(?:answer(?: to (?:the|this) \w+)?|correct (?:option|choice)) (?:is|would be|must be|should be|will be)\b"
     r"(?:,? (?:therefore|thus|indeed|then),?)?[*_ ]{0,4}:?|答案[是为]:?"
+    rf"|(?:{ANSWER_IS})(?=[\s:*]{{0,6}}[-$\\\d])"  # the value must follow at once, since their "not" is unknown here
 )
-SUPPOSING = re.compile(r"(?i)\b(?:if|whether|suppose|assume|assuming|maybe|perhaps|unless|hope)\b[^.,\n]*$")
+# Other ways to mark an answer, each with the plain way that stands for it.
+RESPELLINGS = (
+    (  # within a formula
+        r"(?:\\[\[(]|\$\$?)\s{0,9}\\(?:text\w*|mathrm|mbox)\{([^{}]{0,60}\banswer(?:[ :][^{}]{0,80}|(?=\} ?[:=])))\}"
+        r"([^\n$]{0,300}?)\s{0,9}(?:\\[\])]|\$\$?)",
+        r"\1\2\n",
+    ),
+    (  # as a field of JSON, unless that is a call of a tool
+        r"""(["'])(?<!"arguments": \{")(?:(?:final|correct)[_ ]?)?answer\1 ?: ?"""
+        r"""(?:(["'])(?!\2)(.{1,300}?)\2|(-?[\d.]+))(?=\s*[,}])""",
+        r"\nAnswer: \3\4\n",
+    ),
+    # These languages group thousands with a point, and no decimal ends in 0.
+    (r"(\b(?:antwoo?r[td]|respuesta|r[ei]sposta)\b[^\n\d]{1,20}[1-9]\d{0,2})\.(\d\d0)(?![.,]?\d)", r"\1\2"),
+)
+SUPPOSING = re.compile(
+    r"(?i)(?:\b(?:if|whether|suppose|assume|assuming|maybe|perhaps|unless|hope|wenn|falls|si|se|если)\b|もし)[^.,\n。、]*$"
+)
 RETRACTING = re.compile(r"(?i)\b(?:wait|no|actually|mistake|wrong|correction|oops|final answer)\b")
 END_OF_ANSWER = re.compile(
     r"(?<![ap]\.m)(?<!\.)(?<!sq)\.(?:\*\*)?(?:\s|$)"
-    r"|,? (?:because|since|which|as|so|but|i\.e|and (?:we|I|it|this|that)|[Cc]onfidence)\b|</answer>|。"
+    r"|,? (?:because|since|which|as|so|but|i\.e|and (?:we|I|it|this|that)|[Cc]onfidence)\b|</answer>|[。।]"
+    r"|,? (?:weil|denn|porque|car(?= (?:\d|il|elle|l[ae'’]))|parce|perché|потому|है)(?!\w)|です|である|입니다|이다"
     r"| \((?=[a-z]{2,} )|(?<=\d) \((?=\d+ ?[-+*/×] ?\d)"
 )
 NOT_AN_ANSWER = re.compile(r"(?i)(?:not|an? \w{3,}|in|to|correct|right|wrong|unknown|unclear|as follows|given)\b")
@@ -54,6 +73,8 @@ def extract_answer(
     reply = final_part(reply)
     if grader == "code":
         return _code(reply, truncated)
+    for pattern, plain in RESPELLINGS:
+        reply = re.sub(pattern, plain, reply, flags=re.IGNORECASE)
     if (withdrawn := _withdrawal(reply)) is not None:
         reply, rule = reply[withdrawn:], "marked"
         if not ANSWER_LINE.search(reply) and not ANSWER_PHRASE.search(reply):
@@ -79,8 +100,7 @@ def extract_answer(
 
 def final_part(reply: str) -> str:
     """Some servers leave the model's thinking in the reply, and what it tried there is not its answer."""
-    thinking = split_thinking(reply)
-    return (thinking.reply if thinking else reply).replace("\r\n", "\n")
+    return thinking_and_reply(reply).reply.replace("\r\n", "\n")
 
 
 def choice_in(text: str) -> str | None:
@@ -88,7 +108,9 @@ def choice_in(text: str) -> str | None:
     plain = re.sub(r"(?i)^(?:option|choice|letter) ", "", tidy(text[:LONGEST_LINE].replace("*", "")))
     found = re.fullmatch(r"[(\[{]? ?([A-Za-z]) ?[)\]}]?|\(?([A-Z])(?: ?\)|[.:]| -) ?(.+)", plain)
     found = found or re.fullmatch(r"()\(?([a-j])[.)] (?!.*\b[a-j][.)](?: |$))(.+)", plain)
-    if not found or re.search(r"\([A-Z]\)|^(?:or|and|,) ?[A-Z]\b|\bor [A-Z][.):]", found[3] or ""):
+    found = found or re.fullmatch(r"()([A-J]) \((?!.*\b(?:[A-J]|not|no|wrong|incorrect|maybe)\b)(.+)\)", plain)
+    # A second option makes it a hedge. In `(E)-butene` and `iron(I)` the letter is part of a name.
+    if not found or re.search(r"(?<!\w)\([A-J]\)(?!-\w)|^(?:or|and|,) ?[A-Z]\b|\bor [A-Z][.):]", found[3] or ""):
         return None
     return (found[1] or found[2]).upper()
 

@@ -4,23 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-CLOSING_OF = {
-    "<think>": "</think>",
-    "<thinking>": "</thinking>",
-    "<thought>": "</thought>",  # EXAONE Deep
-    "<seed:think>": "</seed:think>",  # Seed-OSS
-    "[think]": "[/think]",  # Magistral
-    "◁think▷": "◁/think▷",  # Kimi
-    "<|begin_of_thought|>": "<|end_of_thought|>",  # OpenThoughts, Sky-T1
-    "<|start_thinking|>": "<|end_thinking|>",  # Command A
-}
+from scratchwork.traces.marks import CLOSING_ALONE, CLOSING_OF, without_marks
+
 # `[think]` in lower case is ordinary text, such as an index.
 TAG = re.compile(
-    r"\[/?THINK\]|◁/?think▷|<(?ai:{})".format(
-        "|".join(re.escape(tag[1:]) for pair in CLOSING_OF.items() for tag in pair if tag[0] == "<")
+    "|".join(
+        re.escape(tag.upper()) if tag[0] == "[" else f"{tag[0]}(?ai:{re.escape(tag[1:])})"
+        for tag in (*CLOSING_OF, *CLOSING_OF.values(), CLOSING_ALONE)
     )
 )
-REPLY_WRAPPER = re.compile(r"<\|(?:begin_of_solution|end_of_solution|START_RESPONSE|END_RESPONSE)\|>")
 
 # A tag that a text only speaks of is quoted, is called a tag, or stands within a sentence.
 QUOTES = {"`": "`", '"': '"', "'": "'", "“": "”", "‘": "’"}
@@ -47,8 +39,14 @@ class Thinking(NamedTuple):
 
 def split_thinking(text: str) -> Thinking | None:
     """None if the text marks no reasoning. The first opening mark may be missing: chat templates often write it."""
+    text = without_marks(text)
     may_have_channels = "<|channel|>" in text or "assistant" in text or text.lstrip().startswith("analysis")
     return (_split_channels(text) if may_have_channels else None) or _split_tags(text)
+
+
+def thinking_and_reply(text: str) -> Thinking:
+    """A text that marks no reasoning is all reply."""
+    return split_thinking(text) or Thinking("", without_marks(text), False)
 
 
 def opens_thinking(text: str) -> bool:
@@ -79,7 +77,7 @@ def _split_tags(text: str) -> Thinking | None:
     if not start:
         return None
     (thoughts if awaited else replies).append(text[start:])
-    return Thinking(_join(thoughts), _join([REPLY_WRAPPER.sub("", part) for part in replies]), awaited is not None)
+    return Thinking(_join(thoughts), without_marks(_join(replies)), awaited is not None)
 
 
 def _working_tags(text: str) -> Iterator[re.Match[str]]:

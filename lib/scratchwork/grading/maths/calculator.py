@@ -109,7 +109,7 @@ class Calculator:
         left, right = self._value(a, point), self._value(b, point)
         if isinstance(left, Fraction) and isinstance(right, Fraction):
             return left == right, True
-        if self.span > LARGEST_INEXACT_BITS:
+        if self.span > LARGEST_INEXACT_BITS * (1 if point else 4):  # a constant is worked out only once
             raise TooCostly
         # The precision grows with the numbers met, so that no small term hides behind a large one.
         self.precision = BASE_PRECISION + 4 * self.span
@@ -142,7 +142,7 @@ class Calculator:
             self.spend(1 + (bits // 1500) ** 2)
         elif _inexact().isfinite(value):
             bits, largest = abs(_inexact().mag(value)) if value else 0, 4 * LARGEST_INEXACT_BITS
-            self.spend(10 + (self.precision // 200) ** 2)
+            self.spend(10 + (self.precision // 1500) ** 2)
         else:
             raise ValueError("not finite")
         if bits > largest:
@@ -187,6 +187,7 @@ class Calculator:
             raise ValueError("not finite")
         if name != "log" and abs(values[0]) > LARGEST_INEXACT_BITS and not name.startswith("arc"):
             raise TooCostly
+        self.spend((self.precision // 200) ** 2)
         return getattr(_inexact(), name.replace("arc", "a"))(*values)
 
     def _floor(self, value: Any) -> Fraction:
@@ -202,6 +203,8 @@ class Calculator:
             return base**exponent
         if abs(exponent) > 4 * LARGEST_INEXACT_BITS:
             raise TooCostly
+        if not isinstance(exponent, Fraction) or exponent.denominator > 2:  # this takes a logarithm
+            self.spend((self.precision // 200) ** 2)
         base = self._rounded(base)
         if isinstance(exponent, Fraction) and exponent.denominator % 2 and not base.imag and base.real < 0:
             return (-1) ** (exponent.numerator % 2) * (-base) ** self._rounded(exponent)  # the real odd root

@@ -33,12 +33,9 @@ def equivalent(gold: str, answer: str) -> bool:
         REMARK.sub("", text).strip(" ,;(") or text if REMARK.search(text) else text
         for text in (tidy(gold), tidy(answer))
     )
-    golds = readings(gold)
-    if re.fullmatch(r"-?\d+,(?:\d{1,2}|\d{4,})|-?0,\d+", gold) and "." in answer:  # a key with a decimal comma
-        golds.append(gold.replace(",", "."))
     calculator = Calculator()
     try:
-        if any(_same(a, b, calculator) for a in golds for b in readings(answer)):
+        if any(_same(a, b, calculator) for a in readings(gold, answer) for b in readings(answer, gold)):
             return True
     except RecursionError:
         raise TooCostly from None

@@ -60,7 +60,7 @@ CHARACTERS = str.maketrans(
     | dict.fromkeys("×·⋅∙∗", "*")
     | dict.fromkeys('~€£¥₹`"“”\u200b', " ")
     | {"÷": "/", "⁄": "/", "⩽": "≤", "⩾": "≥", "√": r"\sqrt ", "∛": r"\sqrt[3]", "∜": r"\sqrt[4]", "。": "."}
-    | {"⟨": "(", "⟩": ")", "、": ",", "∠": r"\angle "}
+    | {"⟨": "(", "⟩": ")", "、": ",", "∠": r"\angle ", "٫": ".", "٬": ","}
     | {letter: f"\\{name} " for letter, name in GREEK.items()}
 )
 LETTER_UNITS = {"m": "meter", "g": "gram", "s": "second", "h": "hour", "L": "liter", "N": "newton", "J": "joule"}
@@ -78,6 +78,9 @@ REWRITES = (
     (r"^\s*\((\d+)\)\s*_|^\s*(\d+) +(?:in )?base +", r"\1\2_"),
     (r"(?<=\d)(?:,\\!\s*|\{,\}|\\[,;: ]\s*|[ '])(?=\d{3}(?![\d/]))", ""),
     (r"(?<=\d)\{,\}(?=\d)", "."),
+    # Points that can only group thousands: 1.250,5 and 1.250.000.
+    (r"^\s*(-?[1-9]\d{0,2})\.(\d{3}),(\d\d?)(?![\d.,])", r"\1\2.\3"),
+    (r"(?<![\d.])([1-9]\d{0,2})\.(\d{3})\.(\d{3})(?:\.(\d{3}))?(?!\.?\d)", r"\1\2\3\4"),
     (r"\\[,;:! ]|\\[()\[\]]|\\?\$|\\$", " "),
     (r"\\\{", "⦃"),
     (r"\\\}", "⦄"),
@@ -96,6 +99,9 @@ REWRITES = (
     (r"(?<=\d)\s*(?:\^\s*\{\s*(?:st|nd|rd|th)\s*\}|\^?\s*(?:st|nd|rd|th)\b)", " "),
     (r"(?<=\d) x (?=10\^)", "*"),
 )
+# In thousands, or in lakhs as in 12,50,000.
+GROUPED = re.compile(r"(?<![\d.(\[⦃])(?<!\d,)[1-9](?:\d{0,2}(?:,\d{3})+|\d?(?:,\d\d)+,\d{3})(?!\d|,\d)")
+DECIMAL_COMMA = re.compile(r"-?(?:\d+,(?:\d{1,2}|\d{4,})|0,\d+)[^\d,]*")
 OPENING, CLOSING = "([{⦃⌊⌈", ")]}⦄⌋⌉"
 
 
@@ -124,6 +130,7 @@ def _plain_characters(text: str) -> str:
     text = re.sub(r"<(?:sup>([^<]*)</sup)>", r"^{\1}", re.sub(r"<sub>([^<]*)</sub>", r"_{\1}", text))
     # What an unescaped backslash leaves in JSON: \frac becomes a form feed and "rac".
     text = re.sub(r"\f(?=rac)", r"\\f", re.sub(r"\t(?=ext|imes|heta|frac)", r"\\t", text))
+    text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)  # the digits of other scripts
     return _compatible(text).translate(CHARACTERS)
 
 
@@ -138,12 +145,12 @@ def _unwrapped(font: re.Match[str]) -> str:
     return f" {LETTER_UNITS.get(inner, inner) if after_quantity else inner} "
 
 
-def readings(text: str) -> list[str]:
-    """`100,200` is a number or a list, and `2e-1` is 0.2 or has Euler's number in it. Either reading may match."""
-    grouped = re.sub(
-        r"(?<![\d.(\[⦃])(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!\d|,\d)", lambda number: number[0].replace(",", ""), text
-    )
+def readings(text: str, other: str) -> list[str]:
+    """`100,200` and `2,5` are numbers or lists, and `2e-1` is 0.2 or has Euler's number in it. Any may match."""
+    grouped = GROUPED.sub(lambda number: number[0].replace(",", ""), text)
     found = [grouped] if re.search(r"\d,0\d\d", text) else [grouped, text]
+    if DECIMAL_COMMA.fullmatch(text) and (",00" in text or re.search(r"[./]|frac", other)):
+        found.append(text.replace(",", "."))
     return list(dict.fromkeys([*found, re.sub(r"(?<=\d)[eE]([-+]?\d+)", r"*10^{\1}", grouped)]))
 
 

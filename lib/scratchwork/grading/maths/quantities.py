@@ -43,6 +43,7 @@ QUALIFYING = re.compile(
     r"(?i)\b(?:not|no|never|cannot|or|least|most|than|over|under|above|below|except|unless|if|maybe|between|"
     r"plus|minus|negative|twice|half|halves|thirds?|fourths?|fifths?|tenths?|factorial|root|mod|modulo|multiples?|"
     r"wrong|incorrect|odd|even|when|otherwise|squared|cubed|one|two|three|four|five|six|seven|eight|nine|ten)\b|n't|[或不]|以[上下]"
+    r"|では[なあ]|아[니닙]|नहीं|নয়|\b(?:nicht|oder|pas|ou|não|non|не|или)\b"
 )
 CLOCK = re.compile(r"(?i)(\d{1,2})(?:\s*:\s*([0-5]\d))?\s*(?:([ap])\.?\s?m\.?)?")
 ROUNDED_ANSWER_DIGITS = 6
