@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import lzma
+import tracemalloc
 
 import openpyxl
 import pyarrow
@@ -68,7 +69,7 @@ FORMS = {
     "joined": delimited([HEADER, ROWS[0], ["", "", ""], HEADER, *ROWS[1:]]),
     "fenced": f"```csv\n{CSV}```\n",
     "hard spaces": CSV.replace(" ", "\xa0"),
-    **{encoding: CSV.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")},
+    **{encoding: CSV.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32")},
     "gzip": gzip.compress(JSONL.encode()),
     "zstd": zstd.compress(JSONL.encode()),
     "xz": lzma.compress(CSV.encode(), preset=0),
@@ -137,15 +138,6 @@ def test_the_work_on_a_sheet_goes_by_its_values_and_not_by_its_formatting(read, 
     assert len(looked_at) == 13
 
 
-def test_the_released_import_paths_lead_to_the_same_readers():
-    from scratchwork.problems.tabular.reading import read_rows as released
-
-    from scratchwork.audit.streams import BUFFER_BYTES, Unpacked, can_be_split, format_of, head_of  # noqa: F401
-    from scratchwork.problems import tabular
-
-    assert released is tabular.read_rows is tabular.reading.read_rows is read_rows
-
-
 def test_quotation_marks_in_plain_tsv_are_text(read):
     assert read('problem\tanswer\n"Hi" has how many letters?\t2\n')[0].statement == '"Hi" has how many letters?'
 
@@ -203,7 +195,11 @@ def test_columns_of_parameters_are_not_choices(read):
         (json.dumps({"train": RECORDS, "test": RECORDS}), "several lists"),
         ("problem,answer\nСколько?,3\n".encode("cp1251"), "line 2: the text is not UTF-8"),
         (CSV.encode("mac_roman"), "line 2: the text is not UTF-8"),
-        (CSV.encode() + "d,café,3\n".encode("cp1252"), "line 6: not valid utf-8"),
+        (CSV.encode() + "d,café,3\n".encode("cp1252"), "line 6: the text is not UTF-8"),
+        (CSV.encode("cp1252"), "line 2: the text is not UTF-8.*encoding: cp1252"),
+        ("problem,answer\npięć dodać sześć?,11\n".encode("cp1250"), "line 2: the text is not UTF-8"),
+        ("problem,answer\na,1\n".encode("utf-16-le"), "zero bytes.*encoding: utf-16-le"),
+        ("problem;answer\na;2,5\nb;1.250\n", "row 3: the answer 1.250 may be .* Write 1250 or 1,2500"),
         (workbook([HEADER, [1, "?", datetime.date(2026, 1, 2)]]), "row 2: the answer is stored as the date"),
         (workbook([HEADER, *ROWS], [HEADER, *ROWS]), "both hold a table"),
         (FORMS["xlsx"][:-99], "not a readable xlsx"),
@@ -223,6 +219,35 @@ def test_options_settle_what_is_in_doubt(read):
     assert read("problem,answer\nСколько?,3\n".encode("cp1251"), encoding="cp1251")[0].statement == "Сколько?"
     assert read(workbook([HEADER, ROWS[0]], [HEADER, ROWS[1]]), sheet="Sheet2") == PROBLEMS[1:2]
     assert read("Frage,Lösung\na,2", columns={"problem": "Frage", "answer": "Lösung"}) == [Problem("1", "a", "2")]
+
+
+def test_a_byte_order_mark_outranks_the_encoding_that_is_given(read):
+    assert read(CSV.encode("cp1252"), encoding="cp1252") == read(CSV.encode("utf-8-sig"), encoding="cp1252") == PROBLEMS
+
+
+def test_keys_that_only_look_doubtful(read):
+    assert [problem.answer for problem in read("problem;answer\na;1.250\nb;0.5\n")] == ["1.250", "0.5"]
+    keys = [problem.answer for problem in read(delimited([HEADER[1:], ["a", "['64']"], ["b", "[0, 1]"], ["c", "[]"]]))]
+    assert keys == ["64", "[0, 1]", "[]"]
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl", "json", "xlsx", "parquet"])
+def test_the_limit_on_rows(read, monkeypatch, form):
+    monkeypatch.setattr("scratchwork.problems.files.MAX_ROWS", 3)
+    assert read(FORMS[form]) == PROBLEMS
+    monkeypatch.setattr("scratchwork.problems.files.MAX_ROWS", 2)
+    with pytest.raises(StudyError, match="limit of 2 rows"):
+        read(FORMS[form])
+
+
+def test_a_small_file_that_unpacks_to_millions_of_rows_is_refused_without_being_held(tmp_path):
+    (tmp_path / "rows.zst").write_bytes(zstd.compress(b'{"problem": "a", "answer": 1}\n' * 30_000) * 900)
+    tracemalloc.start()
+    with pytest.raises(StudyError, match="limit of"):
+        list(read_rows(tmp_path / "rows.zst", HEADER, 2**30))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**22
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path):

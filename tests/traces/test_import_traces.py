@@ -6,13 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scratchwork.formats import Row
 from scratchwork.formats.packing import zstd
 from scratchwork.params import TraceSpec, check_params
 from scratchwork.records import StudyError
 from scratchwork.traces import import_traces, split_thinking, trace_files
-from scratchwork.traces.columns import match_columns
-from scratchwork.traces.rows import read_attempts
 
 ROW = {"id": "025", "model": "m", "problem": "What is 2 + 2?", "reasoning": "Two, and\ntwo.", "response": "4"}
 
@@ -63,13 +60,6 @@ def test_reasoning_inside_think_tags(load, reply, expected):
 def test_tags_come_apart_as_they_were_put_together(trace, reply):
     assert split_thinking(f"<think>{trace}</think>{reply}") == (trace.strip(), reply.strip(), False)
     assert split_thinking(f"Write <think> to open {reply}") is None
-
-
-def test_rows_that_a_program_already_holds(tmp_path):
-    rows, spec = [Row("here", ROW | {"answer": "4"})], TraceSpec(path="x", model="mine")
-    (attempt,) = read_attempts(rows, spec, tmp_path)
-    assert [attempt[name] for name in ("model", "condition", "status", "gold")] == ["mine", "native", "complete", "4"]
-    assert match_columns(rows, spec, tmp_path)["trace"] == ["reasoning"]
 
 
 def test_a_chat_log(load):

@@ -89,7 +89,7 @@ def test_an_inspect_run_with_errors_and_two_scorers(logs, tmp_path):
     attempts, (reading,) = read_traces([TraceSpec(path="a.eval", columns={"score": "scores.strict.value"})], tmp_path)
     assert (attempts.status.tolist(), attempts.correct.tolist()) == (["complete", "failed"], [False, pd.NA])
     assert "did not finish" in describe_reading(reading)
-    shutil.copy(tmp_path / "a.eval", tmp_path / "b.eval")
+    (tmp_path / "b.json").write_text((logs / "inspect-log/log.json").read_text().replace("Eight tens", "So eight tens"))
     with pytest.raises(StudyError, match="pool_runs"):
         read(tmp_path, ".")
     assert read(tmp_path, ".", pool_runs=True)["sample"].tolist() == [0, 1, 0, 1]

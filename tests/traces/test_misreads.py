@@ -68,7 +68,7 @@ def test_an_extracted_answer_is_not_the_reply(study_of, load):
     study = study_of(rows_of(row))
     attempts, (said,), _ = read_imports(study.params, study.params_dir, [])
     assert attempts.reply.tolist() == ["It is 104."]
-    assert "full_response as reply" in said and "Not used: answer_text." in said
+    assert "full_response as reply" in said and "Other columns: answer_text." in said
     with pytest.raises(StudyError, match="reply: last_output"):
         load(rows_of({"thinking": "Hm.", "last_output": "word " * 9, "extracted_answer": "104"}))
 

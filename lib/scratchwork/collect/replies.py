@@ -4,12 +4,13 @@ import re
 from typing import Any, NamedTuple
 
 from scratchwork.params import ModelSpec
-from scratchwork.traces.thinking import split_thinking
+from scratchwork.traces.completions import read_counts
+from scratchwork.traces.statuses import FEWEST_CHARS_PER_TOKEN
+from scratchwork.traces.tables import at_path
+from scratchwork.traces.thinking import thinking_and_reply
 
 Reply = dict[str, Any]
 SUMMARIZING_FORMATS = ("anthropic", "openai", "azure", "google", "gemini")
-# Raw text runs to about four characters a token, and never to as few as this.
-FEWEST_CHARS_PER_TOKEN = 0.5
 
 
 class Usage(NamedTuple):
@@ -22,19 +23,9 @@ class Usage(NamedTuple):
 
 
 def read_usage(reply: Reply) -> Usage:
-    usage = reply.get("usage")
-    usage = usage if isinstance(usage, dict) else {}
-    details = usage.get("completion_tokens_details")
-    reasoning = (details if isinstance(details, dict) else usage).get("reasoning_tokens")
-    counts = (usage.get("prompt_tokens"), usage.get("completion_tokens"), reasoning, usage.get("cost"))
-    numbers: list[Any] = [count if isinstance(count, int | float) and count >= 0 else None for count in counts]
-    return Usage(*numbers)
-
-
-def split_think_tags(content: str) -> tuple[str, str]:
-    """Returns (reasoning, visible text)."""
-    found = split_thinking(content)
-    return (found.trace, found.reply) if found else ("", content)
+    counts, cost = read_counts(reply), at_path(reply, "usage.cost")
+    cost = cost if isinstance(cost, int | float) and cost >= 0 else None
+    return Usage(counts["prompt"], counts["output"], counts["reasoning"], cost)
 
 
 def as_history(reply: Reply) -> tuple[str, str]:
@@ -50,11 +41,11 @@ def as_history(reply: Reply) -> tuple[str, str]:
 
 
 def visible_text(reply: Reply) -> str:
-    return split_think_tags(reply["message"].get("content", ""))[1]
+    return thinking_and_reply(reply["message"].get("content", "")).reply
 
 
 def reasoning_text(reply: Reply) -> str:
-    return _reasoning_field(reply) or split_think_tags(reply["message"].get("content", ""))[0]
+    return _reasoning_field(reply) or thinking_and_reply(reply["message"].get("content", "")).trace
 
 
 def _reasoning_field(reply: Reply) -> str:

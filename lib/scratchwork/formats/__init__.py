@@ -1,6 +1,6 @@
 """The one reader of users' files, be they problems, traces or corpora, and however they are packed."""
 
-from scratchwork.formats.reading import MAX_BYTES, read_bytes, read_rows
-from scratchwork.formats.rows import Row, as_text, column_key
+from scratchwork.formats.reading import MAX_ROWS, read_rows
+from scratchwork.formats.rows import Row, as_text, column_key, structured
 
-__all__ = ["MAX_BYTES", "Row", "as_text", "column_key", "read_bytes", "read_rows"]
+__all__ = ["MAX_ROWS", "Row", "as_text", "column_key", "read_rows", "structured"]

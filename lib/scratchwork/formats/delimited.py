@@ -6,12 +6,22 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from scratchwork.formats.rows import HEADER_SEARCH_ROWS, Row, is_blank, known_count, no_header, rows_under
+from scratchwork.formats.rows import (
+    HEADER_SEARCH_ROWS,
+    DoubtfulNumber,
+    Row,
+    is_blank,
+    known_count,
+    no_header,
+    rows_under,
+)
 from scratchwork.records import StudyError
 
 SEPARATORS = ",\t;|"
 LONGEST_HEADER = 100_000
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+DECIMAL_COMMA = re.compile(r'[;\r\n] ?"?-?\d[\d.]*,(?:\d\d?|\d{4,})"?(?![^;\r\n])')
+GROUPED_OR_DECIMAL = re.compile(r" ?-?[1-9]\d{0,2}[.,]\d{3} ?")
 
 
 def delimited_rows(text: str, source: str, known: Sequence[str]) -> Iterator[Row]:
@@ -61,6 +71,7 @@ def _records(
     text: str, source: str, skipped: int, width: int, dialect: dict[str, Any]
 ) -> Iterator[tuple[str, list[str]]]:
     reader = csv.reader(_lines(text, skipped), strict=True, **dialect)
+    has_decimal_commas = dialect["delimiter"] == ";" and DECIMAL_COMMA.search(text)
     for row in itertools.count(skipped + 1):
         line = skipped + reader.line_num + 1
         place = f"{source}, row {row}" + (f" (line {line})" if line != row else "")
@@ -75,4 +86,6 @@ def _records(
                 f"{place}: {len(cells)} cells under {width} column names. "
                 f"Put double quotes around a cell that holds {dialect['delimiter']!r}."
             )
+        if has_decimal_commas:
+            cells = [DoubtfulNumber(cell) if GROUPED_OR_DECIMAL.fullmatch(cell) else cell for cell in cells]
         yield place, cells

@@ -5,17 +5,19 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from scratchwork.formats.columnar import parquet_batches
-from scratchwork.formats.decoding import decode
+from scratchwork.formats.decoding import ADVICE, decode
 from scratchwork.formats.delimited import delimited_rows
 from scratchwork.formats.json_records import json_rows, looks_like_json
-from scratchwork.formats.packing import Unpacked, packing_of
-from scratchwork.formats.rows import Row, as_text, column_key, is_blank, keyed_row, too_large
-from scratchwork.formats.sniffing import OTHER_FORMATS as OTHER_FORMATS
+from scratchwork.formats.packing import BUFFER_BYTES, Unpacked, packing_of
+from scratchwork.formats.rows import Row, as_text, column_key, is_blank, keyed_row, too_large, too_many
 from scratchwork.formats.sniffing import inner_suffix, other_format
 from scratchwork.formats.workbook import workbook_rows
 from scratchwork.records import StudyError
 
 MAX_BYTES = 256 * 2**20
+MAX_ROWS = 500_000
+# Logs pack to about a tenth. A file that grows by this factor would take memory out of all proportion.
+MOST_GROWTH, ALWAYS_UNPACKED = 200, 16 * 2**20
 
 
 def read_rows(
@@ -26,6 +28,7 @@ def read_rows(
     encoding: str | None = None,
     sheet: str | None = None,
     only_known: bool = False,
+    max_rows: int | None = None,
 ) -> Iterator[Row]:
     """The rows that are not empty. `known` holds the column names by which the header is told from a title.
 
@@ -37,31 +40,42 @@ def read_rows(
     if what := other_format(data):
         raise StudyError(f"{path} is {what}.")
     if data.startswith(b"PAR1"):
-        return _parquet_rows(data, source, names, max_bytes, only_known)
-    if data.startswith(b"PK\x03\x04"):
-        return workbook_rows(data, source, names, max_bytes, sheet)
-    text = text_of(data, source, encoding)
-    if is_blank(text):
+        rows = _parquet_rows(data, source, names, unpacked_limit(path, max_bytes), only_known)
+    elif data.startswith(b"PK\x03\x04"):
+        rows = workbook_rows(data, source, names, unpacked_limit(path, max_bytes), sheet)
+    elif is_blank(text := text_of(data, source, encoding)):
         raise StudyError(f"{path} is empty.")
-    if looks_like_json(text) or inner_suffix(path) in (".json", ".jsonl", ".ndjson"):
-        return json_rows(text, source, names)
-    return delimited_rows(text, source, names)
+    elif "\0" in text[:4]:
+        raise StudyError(f"{path} holds zero bytes, as UTF-16 does. {ADVICE.replace('cp1252', 'utf-16-le')}")
+    else:
+        is_json = looks_like_json(text) or inner_suffix(path) in (".json", ".jsonl", ".ndjson")
+        rows = (json_rows if is_json else delimited_rows)(text, source, names)
+    del data
+    for count, row in enumerate(rows):
+        if count == max_rows:
+            raise too_many(source, count)
+        yield row
 
 
-def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
-    """All of a file, unpacked if it is gzip, zstd, bzip2 or xz."""
+def unpacked_limit(path: Path, max_bytes: int) -> int:
+    return min(max_bytes, max(ALWAYS_UNPACKED, MOST_GROWTH * path.stat().st_size))
+
+
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    """All of a file, unpacked if it is gzip, zstd, bzip2 or xz. It is measured first, without being held."""
     try:
-        if path.stat().st_size > max_bytes:
-            raise too_large(str(path), max_bytes)
-        with io.BufferedReader(unpacked := Unpacked(path)) as stream:
-            data = stream.read(max_bytes + 1)
+        size, limit = 0, unpacked_limit(path, max_bytes)
+        with Unpacked(path) as unpacked:
+            while size <= limit and (piece := unpacked.read(BUFFER_BYTES)):
+                size += len(piece)
+        if size > limit:
+            raise too_large(str(path), limit)
         if unpacked.damage:
             raise StudyError(f"{path} is a damaged or unfinished {packing_of(path)} file.")
+        with io.BufferedReader(Unpacked(path)) as stream:
+            return stream.read(size)
     except OSError as error:
         raise StudyError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > max_bytes:
-        raise too_large(str(path), max_bytes)
-    return data
 
 
 def text_of(data: bytes, source: str, encoding: str | None = None) -> str:

@@ -1,5 +1,6 @@
 """Rows and cells, whatever the format they came from."""
 
+import ast
 import datetime
 import functools
 import json
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple, Self
 from scratchwork.records import StudyError
 
 HEADER_SEARCH_ROWS = 100
+LONGEST_PYTHON_LITERAL = 2**22
 
 
 class Row(NamedTuple):
@@ -31,6 +33,10 @@ class WrittenNumber(float):
         number = super().__new__(cls, text if value is None else value)
         number.text = text
         return number
+
+
+class DoubtfulNumber(str):
+    """`1.250` or `1,250` in a file that has decimal commas."""
 
 
 @functools.lru_cache(maxsize=1024)
@@ -58,6 +64,21 @@ def as_text(value: Any) -> str:
     if isinstance(value, list | dict):
         return as_text(json.dumps(value, ensure_ascii=False, default=as_text))
     return str(value)
+
+
+def structured(value: Any) -> Any:
+    """A list or an object that a CSV file holds as text, in JSON or as Python prints it. Anything else as it is."""
+    if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
+        return value
+    for read in (json.loads, ast.literal_eval) if len(value) < LONGEST_PYTHON_LITERAL else (json.loads,):
+        try:
+            found = read(value.strip())
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        # NumPy prints a list without commas, and Python would join its items.
+        run_together = read is ast.literal_eval and re.search(r"""(?<!\\)['"]\s+['"]""", value)
+        return found if isinstance(found, list | dict) and not (run_together and len(found) == 1) else value
+    return value
 
 
 def is_blank(value: Any) -> bool:
@@ -95,4 +116,9 @@ def no_header(source: str, known: Sequence[str]) -> StudyError:
 
 
 def too_large(source: str, max_bytes: int) -> StudyError:
-    return StudyError(f"{source} holds more than the limit of {max_bytes / 2**20:.4g} MB. Split it or drop columns.")
+    limit = f"the limit of {max_bytes / 2**20:.4g} MB for such a file"
+    return StudyError(f"{source} holds more than {limit}. Split it, drop columns, or unpack it if it is packed.")
+
+
+def too_many(source: str, max_rows: int) -> StudyError:
+    return StudyError(f"{source} holds more than the limit of {max_rows:,} rows. Split it, or keep a sample of it.")

@@ -14,10 +14,13 @@ FORMAT_OF_SUFFIX = {
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
     ".parquet": "parquet",
 }
-OTHER_FORMATS = {
+OTHER_FORMATS: dict[bytes | tuple[bytes, ...], str] = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as xlsx or CSV",
     b"version https://git-lfs": "a Git LFS pointer. Fetch the real file with `git lfs pull`",
     b"%PDF-": "a PDF. Save its content as text",
+    (b"\x80\x04\x95", b"\x80\x05\x95"): "a Python pickle, which is not safe to open. Save it as JSON Lines or Parquet",
+    (b"ARROW1", b"\xff\xff\xff\xff"): "an Arrow file. Save it as JSON Lines or Parquet",
+    b"SQLite format": "an SQLite database. Save it as JSON Lines or Parquet",
 }
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from scratchwork.params.base import Name, Spec
 
@@ -39,6 +39,8 @@ class TraceSpec(Spec):
     columns: dict[TraceField, Name] = {}  # a name, or a dotted path into a cell
     condition_names: dict[str, Name] = {}
     pass_score: float | None = None
+    first_choice: int | None = Field(default=None, ge=0, le=1)  # where the keys are the numbers of options
+    by_order: bool = False
     keep_models: list[Name] = []  # names, or patterns such as qwen*
     drop_models: list[Name] = []
     regrade: bool = False
@@ -46,7 +48,8 @@ class TraceSpec(Spec):
     filter: Name | None = None  # which of lm-evaluation-harness's filters to read
     encoding: Name | None = None
     sheet: Name | None = None
-    summary: bool = False
+    summary: bool | None = None
+    check: bool = True
     private: bool = False
 
     @model_validator(mode="after")

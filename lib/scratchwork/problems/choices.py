@@ -1,14 +1,12 @@
 """Multiple choice: the options go into the statement, and the answer becomes a letter."""
 
-import ast
 import itertools
-import json
 import re
 from dataclasses import replace
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
-from scratchwork.formats import Row, as_text
+from scratchwork.formats import Row, as_text, structured
 from scratchwork.records import Problem, StudyError
 
 PREFIXES = ("", "option_", "choice_")
@@ -30,6 +28,11 @@ def split_options(statement: str) -> tuple[str, int]:
     return statement, 0
 
 
+def with_options(question: str, options: list[Any]) -> str:
+    lines = [f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=False)]
+    return "\n".join([question, "", *lines]).strip()
+
+
 def with_choices(problem: Problem, row: Row, keys: list[str], first_choice: int | None) -> Problem:
     listed = next((row.values[key] for key in keys if as_text(row.values.get(key)).strip() not in ("", "[]")), None)
     options = _listed(listed, row.place) if listed is not None else _in_columns(row)
@@ -37,9 +40,8 @@ def with_choices(problem: Problem, row: Row, keys: list[str], first_choice: int 
         return problem
     if all(re.match(rf"\(?{letter}[.):] ", option) for letter, option in zip(LETTERS, options, strict=False)):
         options = [option.split(" ", 1)[1] for option in options]
-    lines = [f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=False)]
     answer = _letter(problem.answer, options, first_choice, row.place)
-    return replace(problem, statement="\n".join([problem.statement, "", *lines]), answer=answer)
+    return replace(problem, statement=with_options(problem.statement, options), answer=answer)
 
 
 def _in_columns(row: Row) -> list[str]:
@@ -57,27 +59,14 @@ def _answer_cells(row: Row) -> list[str]:
 
 
 def _listed(value: Any, place: str) -> list[str]:
-    if isinstance(value, str):
-        value = _from_text(value.strip())
+    if isinstance(value := structured(value), str) and not value.lstrip().startswith(("[", "{")):
+        value = value.strip().splitlines() if "\n" in value.strip() else value.split("|")
     if isinstance(value, dict):
         by_letter = sorted(str(key).upper() for key in value) == list(LETTERS[: len(value)])
         value = [value[key] for key in sorted(value)] if by_letter else value.get("text")
     if not isinstance(value, list) or not 2 <= len(value) <= len(LETTERS):
         raise StudyError(f'{place}: the choices must be a list of 2 to 26, such as ["red", "blue"].')
     return [as_text(option).strip() for option in value]
-
-
-def _from_text(text: str) -> Any:
-    if not text.startswith(("[", "{")):
-        return text.splitlines() if "\n" in text else text.split("|")
-    if re.search(r"['\"]\s+['\"]", text) and "'," not in text and '",' not in text:
-        return None  # NumPy prints lists without commas, and Python would join their items
-    for read in (json.loads, ast.literal_eval):
-        try:
-            return read(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError):
-            continue
-    return None
 
 
 def _letter(answer: str, options: list[str], first_choice: int | None, place: str) -> str:

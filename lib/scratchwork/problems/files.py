@@ -1,15 +1,13 @@
 """Users' own problem files."""
 
-import datetime
-import json
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from scratchwork.formats import Row, as_text, column_key, read_rows
+from scratchwork.formats import MAX_ROWS, Row, column_key, read_rows, structured
 from scratchwork.params.benchmarks import Column
 from scratchwork.problems.choices import OPTION_COLUMNS, with_choices
+from scratchwork.problems.keys import cell_text, key_text, marked_key
 from scratchwork.problems.marked_steps import marked_steps
 from scratchwork.records import Problem, StudyError
 
@@ -25,10 +23,6 @@ NAMES: dict[Column, list[str]] = {
     "category": ["category", "subject", "topic", "problem_type", "type"],
     "choices": ["choices options"],
 }
-INVISIBLE = str.maketrans("\xa0", " ", "\x00\u200b\ufeff")
-# In hand-written JSON, "\frac" is valid and means a form feed followed by "rac".
-SWALLOWED_BACKSLASH = re.compile(r"[\f\x08](?=[a-z]{2})|\t(?=imes\b|heta\b|ext\w*\{|frac)|\r(?=ight|floor)|\n(?=eq\b)")
-SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|#{3,})")
 
 
 def read_problems(
@@ -43,7 +37,17 @@ def read_problems(
     names = NAMES | {column: [column_key(name)] for column, name in (columns or {}).items()}
     leading = [groups[0].split()[0] for groups in names.values()]
     known = [*leading, *" ".join(group for groups in names.values() for group in groups).split(), *OPTION_COLUMNS]
-    rows = list(read_rows(Path(path).expanduser(), known, MAX_BYTES, encoding=encoding, sheet=sheet, only_known=True))
+    rows = list(
+        read_rows(
+            Path(path).expanduser(),
+            known,
+            MAX_BYTES,
+            encoding=encoding,
+            sheet=sheet,
+            only_known=True,
+            max_rows=MAX_ROWS,
+        )
+    )
     if not rows:
         raise StudyError(f"{path} holds no problems.")
     present = dict.fromkeys(key for row in rows for key in row.values)
@@ -83,40 +87,23 @@ def _problem(row: Row, number: int, keys: Mapping[Column, list[str]], first_choi
     for column in ("problem", "answer", "id"):
         if keys[column] and not cells[column]:
             raise StudyError(f"{row.place}: the {column} is missing.")
-    # GSM8K and its kin give a worked solution that ends in "#### 18".
-    answer = marked[1] if (marked := re.search(r"(?:^|\s)#### *([^\s#].*)\Z", cells["answer"])) else cells["answer"]
-    steps = marked_steps(cells["answer"], answer) if marked else ()
+    answer = marked_key(cells["answer"])
+    steps = marked_steps(cells["answer"], answer) if answer != cells["answer"] else ()
     problem = Problem(cells["id"] or str(number), cells["problem"], answer, cells["category"], steps)
     return with_choices(problem, row, keys["choices"], first_choice)
-
-
-def _cleaned(text: str) -> str:
-    text = SWALLOWED_BACKSLASH.sub(lambda control: json.dumps(control[0]).strip('"'), text)
-    return re.sub(r"\r\n?", "\n", text).translate(INVISIBLE).strip()
 
 
 def _cell(row: Row, keys: list[str], column: str) -> str:
     texts: dict[str, str] = {}
     for key in keys:
         value = row.values.get(key)
-        if column == "answer" and isinstance(value, datetime.date):
-            raise StudyError(
-                f"{row.place}: the answer is stored as the date {as_text(value)}, as spreadsheets do to 1/2. "
-                "Format the column as text and type it again."
-            )
-        if column == "answer" and isinstance(value, datetime.time):
-            value = value.isoformat("seconds" if value.second else "minutes").removeprefix("0")
-        if key == "tests" and isinstance(value, list) and all(isinstance(item, str) for item in value):
-            value = "\n".join(value)
-        elif isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):
-            if column == "answer" and len(value) > 1:
-                raise StudyError(
-                    f"{row.place}: the answer is a list, which may mean all of its items or any one. Write it as text."
-                )
-            value = ", ".join(map(as_text, value))
+        if key == "tests" and isinstance(tests := structured(value), list) and all(isinstance(t, str) for t in tests):
+            value = "\n".join(tests)
         elif column == "problem" and isinstance(value, list | dict):
             raise StudyError(f"{row.place}: the problem must be text, not a list or an object.")
-        if text := _cleaned(as_text(value)):
+        elif column != "answer" and isinstance(value, list):
+            value = ", ".join(map(str, value))
+        if text := key_text(value, row.place) if column == "answer" else cell_text(value, row.place, column):
             texts[text] = key
     if len(texts) > 1:
         first, second, *_ = texts.values()
@@ -124,7 +111,4 @@ def _cell(row: Row, keys: list[str], column: str) -> str:
             f"{row.place}: '{first}' and '{second}' differ, and either could be the {column}. "
             f"Choose with `columns: {{{column}: {first}}}`."
         )
-    text = next(iter(texts), "")
-    if SPREADSHEET_ERROR.fullmatch(text):
-        raise StudyError(f"{row.place}: the {column} is the spreadsheet error {text}.")
-    return text
+    return next(iter(texts), "")

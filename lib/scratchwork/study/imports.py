@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from scratchwork.grading import extract_answer
 from scratchwork.params import Params
-from scratchwork.records import UNGRADED, Benchmark, StudyError
+from scratchwork.records import UNGRADED, Benchmark, Grader, StudyError
 from scratchwork.study.grades import BY_RULE, CELL, grade_fields, grade_rows, questions_of
-from scratchwork.study.joining import join_benchmarks
+from scratchwork.study.import_checks import check_imports
+from scratchwork.study.joining import LONGEST_KEY, join_benchmarks
 from scratchwork.study.manifest import describe_file
 from scratchwork.study.notebook import Study
 from scratchwork.traces import describe_reading, misguided, read_traces, trace_files
@@ -20,7 +23,7 @@ def read_imports(
     """The attempts, not yet graded here; what was made of each file, for the user to read; and warnings."""
     variants = {name: params.like(name) for name in params.condition_names}
     frame, readings = read_traces(params.traces, params_dir, offline, variants)
-    frame, joins = join_benchmarks(frame, benchmarks)
+    frame, joins = join_benchmarks(_ids_by_order(frame, benchmarks), benchmarks)
     doubts = [f"{reading.files[0].name}: {warning}" for reading in readings for warning in reading.warnings]
     return frame, [describe_reading(reading) for reading in readings], [*doubts, *joins]
 
@@ -51,13 +54,41 @@ def imported_attempts(study: Study) -> pd.DataFrame:
     frame.loc[theirs, "verdict"] = frame.correct[theirs].map({True: "right", False: "wrong"}).astype("str")
     by_rule = frame.index.isin([index for index, (grader, _) in questions.items() if grader in BY_RULE])
     _add_answers(study, frame, frame[theirs & gradable & by_rule])
-    grades = pd.DataFrame(map(grade_fields, grade_rows(study, frame[ours])), frame.index[ours])
+    answered = frame[ours & by_rule & frame.answer.notna()]
+    replies = frame.reply.to_dict() | {
+        row.Index: _to_grade(row, questions[row.Index][0]) for row in answered.itertuples()
+    }
+    graded = frame.assign(reply=pd.Series(replies, dtype="str"))[ours]
+    grades = pd.DataFrame(map(grade_fields, grade_rows(study, graded)), graded.index)
     for column in grades:
         frame.loc[ours, column] = grades[column].astype(frame[column].dtype)
     # Leaving these out would inflate accuracy. Where nothing else has a grade, they would make it 0%.
     beside_grades = frame.correct.notna().groupby([frame[name] for name in CELL]).transform("any")
     unfinished = {"correct": False, "verdict": "no_answer", "reason": "it never stops thinking"}
     frame.loc[frame.unfinished & beside_grades, list(unfinished)] = list(unfinished.values())
+    check_imports(frame.assign(by_rule=ours & by_rule))
+    return frame
+
+
+def _to_grade(row: Any, grader: Grader) -> str:
+    """The answer in a column that the user names is graded. One that was only guessed to be it comes second."""
+    stands_in = row.status == "complete" and not row.regrade and not extract_answer(row.reply, grader, rule="stated")
+    if not (row.answer_named or stands_in):
+        return row.reply
+    is_text = "\n" in row.answer or extract_answer(row.answer, grader) or len(row.answer) > LONGEST_KEY
+    return row.answer if is_text else f"\\boxed{{{row.answer}}}"
+
+
+def _ids_by_order(frame: pd.DataFrame, benchmarks: Sequence[Benchmark]) -> pd.DataFrame:
+    for benchmark in benchmarks:
+        ids = {str(number): problem.id for number, problem in enumerate(benchmark.problems, 1)}
+        for _, rows in frame[frame.by_order & (frame.benchmark == benchmark.name)].groupby(CELL):
+            if (count := rows.problem_id.nunique()) != len(ids):
+                raise StudyError(
+                    f"{rows.place.iloc[0]}: `by_order` needs a row for each of the {len(ids)} problems of "
+                    f"'{benchmark.name}', and there are {count}."
+                )
+            frame.loc[rows.index, "problem_id"] = rows.problem_id.map(ids)
     return frame
 
 

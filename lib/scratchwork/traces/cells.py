@@ -4,12 +4,11 @@ import math
 import re
 from typing import Any
 
-from scratchwork.formats import Row, as_text
+from scratchwork.formats import Row, as_text, structured
 from scratchwork.params.traces import TraceField
 from scratchwork.records import StudyError
 from scratchwork.traces.columns import Columns
-from scratchwork.traces.tables import structured
-from scratchwork.traces.thinking import split_thinking
+from scratchwork.traces.thinking import thinking_and_reply
 from scratchwork.traces.turns import Said, is_chat, is_content, last_exchange, read_message
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-"}
@@ -20,8 +19,8 @@ PROSE: tuple[TraceField, ...] = ("statement", "trace", "reply")
 
 
 class Cells:
-    def __init__(self, row: Row, columns: Columns) -> None:
-        self.place = row.place
+    def __init__(self, row: Row, columns: Columns, with_feedback: bool) -> None:
+        self.place, self.with_feedback = row.place, with_feedback
         self.values: dict[TraceField, Any] = {}
         for field, names in columns.items():
             filled = (value for name in names if not _is_empty(value := row.values.get(name)))
@@ -37,7 +36,8 @@ class Cells:
     def text(self, field: TraceField) -> str:
         value = self.values.get(field)
         if field in PROSE and isinstance(value, list | dict):
-            raise self.fault(field, "must be text, not a list or an object. Give each attempt a row of its own")
+            advice = f"Give each attempt a row of its own, or the way to the text: `columns: {{{field}: a.0.text}}`"
+            raise self.fault(field, f"must be text, not a list or an object.\n{advice}")
         return as_text(value).replace("\r\n", "\n").strip()
 
     def name(self, field: TraceField) -> str:
@@ -86,17 +86,16 @@ class Cells:
             said = read_message(trace)
             self.values["trace"], self.withheld = said.trace or said.reply, said.summary
         if is_chat(reply) or is_content(reply):
-            self._take(last_exchange(reply)[1] if is_chat(reply) else read_message(reply))
+            self._take(last_exchange(reply, self.with_feedback)[1] if is_chat(reply) else read_message(reply))
 
     def _unpack_messages(self, has_reply_column: bool) -> None:
         """A chat log gives what no column does. Its answer may be another sample's, or a reference."""
         turns = structured(self.values["messages"])
         if not is_chat(turns):
             raise self.fault("messages", "must be a list of objects with a role and a content")
-        question, said = last_exchange(turns)
+        question, said = last_exchange(turns, self.with_feedback)
         self.values["statement"] = self.values.get("statement") or question
-        tagged = split_thinking(said.reply)
-        if not has_reply_column or self.text("reply") in (said.reply.strip(), tagged and tagged.reply):
+        if not has_reply_column or self.text("reply") in (said.reply.strip(), thinking_and_reply(said.reply).reply):
             self._take(said)
 
     def _take(self, said: Said) -> None:

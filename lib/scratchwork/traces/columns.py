@@ -2,13 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from pathlib import Path
 
 from scratchwork.formats import Row, as_text, column_key
 from scratchwork.params.traces import TraceField, TraceSpec
-from scratchwork.traces.tables import Table, as_table, column_names
-from scratchwork.traces.tables import listing as listing
+from scratchwork.traces.tables import Table, column_names
 from scratchwork.traces.thinking import split_thinking
 
 SAMPLE_LISTS = ("generations", "responses", "completions", "outputs", "replies", "rollouts")
@@ -17,18 +14,24 @@ VAGUE_REPLIES = ("content", "text", "solution")
 # Where a file has several of a field's names, the first that a row fills is read.
 USUAL_NAMES: dict[TraceField, tuple[str, ...]] = {
     "benchmark": ("benchmark", "dataset"),
-    "problem_id": ("problem_id", "question_id", "prompt_id", "task_id", "item_id", "doc_id", "qid", "custom_id", "id"),
+    "problem_id": (
+        "problem_id", "question_id", "prompt_id", "task_id", "item_id", "doc_id", "problem_idx", "qid", "custom_id",
+        "id",
+    ),
     "category": ("category", "subject", "problem_type"),
-    "statement": ("statement", "problem", "question", "prompt", "input", "question_text", "problem_text", "query"),
+    "statement": (
+        "statement", "problem", "question", "prompt", "input", "question_text", "problem_text", "query",
+        "origin_prompt",
+    ),
     "gold": (
         "gold", "gold_answer", "ground_truth", "correct_answer", "expected_answer", "reference_answer", "target",
-        "gt_answer", "gt",
+        "gt_answer", "gt", "gts", "answer_key",
     ),
     "model": ("model", "model_name", "model_id", "llm"),
     "condition": ("condition",),
     "sample": ("sample", "sample_index", "sample_idx", "repeat", "epoch"),
     "status": ("status", "finish_reason", "stop_reason", "finish_reasons"),
-    "correct": ("correct", "is_correct", "correctness", "correctness_math_verify"),
+    "correct": ("correct", "is_correct", "correctness", "correctness_math_verify", "acc"),
     "score": ("score", "scores"),
     "answer": ("model_answer", "extracted_answer", "predicted_answer", "prediction", "final_answer", "answer"),
     "trace": (
@@ -46,17 +49,13 @@ USUAL_NAMES: dict[TraceField, tuple[str, ...]] = {
     "reasoning_tokens": ("reasoning_tokens",),
     "cost_usd": ("cost_usd",),
 }  # fmt: skip
+SPACES_IN_PROSE = 8
 Columns = dict[TraceField, list[str]]
 
 
 def known_names(spec: TraceSpec) -> set[str]:
     given = {column_key(part) for name in spec.columns.values() for part in (name, re.split(r"[.\[]", name)[0])}
     return given | {name for names in USUAL_NAMES.values() for name in names}
-
-
-def match_columns(rows: Sequence[Row], spec: TraceSpec, path: Path) -> Columns:
-    """For one plain table. A bare `answer` is listed as the model's: only the replies can show it to be the key."""
-    return columns_of(list(rows), as_table(rows, spec, path), spec)
 
 
 def columns_of(rows: list[Row], table: Table, spec: TraceSpec) -> Columns:
@@ -76,6 +75,9 @@ def columns_of(rows: list[Row], table: Table, spec: TraceSpec) -> Columns:
     columns["reply"] = columns["reply"][:1]  # a lesser column must not stand in for a reply that is empty
     if columns["reply"] == ["solution"] and "reply" not in table.columns and _is_reference(rows, columns, spec):
         columns["reply"] = []
+    if not (columns["reply"] or columns["messages"] or "answer" in table.columns):
+        columns["reply"] = [name for name in columns["answer"] if _holds_replies(rows, name, columns)][:1]
+        columns["answer"] = [name for name in columns["answer"] if name not in columns["reply"]]
     return {field: names for field, names in columns.items() if names}
 
 
@@ -83,6 +85,13 @@ def unread_columns(rows: list[Row], columns: Columns) -> list[str]:
     read = {name for names in columns.values() for name in names}
     read |= {column_key(re.split(r"[.\[]", name)[0]) for name in read}
     return [name for name in column_names(rows) if name not in read and "." not in name]
+
+
+def _holds_replies(rows: list[Row], name: str, columns: Columns) -> bool:
+    """Some harnesses save the whole output as the `prediction`. Prose under a bare `answer` may be a worked key."""
+    texts = [as_text(row.values.get(name)) for row in rows]
+    is_prose = sum(text.count(" ") >= SPACES_IN_PROSE for text in texts) > len(texts) / 2
+    return (is_prose and (name != "answer" or bool(columns["gold"]))) or any(map(split_thinking, texts))
 
 
 def _answered(messages: object) -> bool:

@@ -4,20 +4,23 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any
 
-from scratchwork.formats import Row, as_text
+from scratchwork.formats import Row, as_text, structured
 from scratchwork.params.traces import TraceField
+from scratchwork.problems.choices import with_options
 from scratchwork.records import StudyError
 from scratchwork.traces.cells import MISSING
-from scratchwork.traces.tables import Table, at_path, listing, structured
+from scratchwork.traces.tables import Table, at_path, first_at, listing
 from scratchwork.traces.turns import is_chat, last_exchange
 
 DATED_NAME = re.compile(r"(?:samples|details)_(?P<task>.+)_(?P<date>\d{4}-\d\d-\d\dT[\d.-]*\d)\.[a-z]")
 LM_EVAL_QUESTIONS = ("question", "problem", "query", "prompt", "input")
 LM_EVAL_METRICS = ("exact_match", "math_verify", "acc")  # for files from before the harness listed them
 LENIENT_FILTER = "flexible-extract"
+# The model's settings are an object, or text such as `pretrained=x,think_end_token=</think>`.
+CUTS_THINKING = re.compile(r'think_end_token(?:=|": )(?!null|None|"")')
+THINKING_OFF = re.compile(r'(?i)enable_thinking(?:=|": )"?false')
 
 
 def read_lm_eval(path: Path, rows: list[Row], wanted_filter: str | None) -> Table | None:
@@ -44,7 +47,12 @@ def read_lm_eval(path: Path, rows: list[Row], wanted_filter: str | None) -> Tabl
     _choose_metric(table, [as_text(name) for name in listed] if isinstance(listed, list) else LM_EVAL_METRICS)
     _number_samples(table)
     if dated := DATED_NAME.match(path.name):
-        table.constants["model"] = _lm_eval_model(path.with_name(f"results_{dated['date']}.json")) or path.parent.name
+        results = _lm_eval_results(path.with_name(f"results_{dated['date']}.json"))
+        table.constants["model"] = as_text(at_path(results, "model_name")) or path.parent.name
+        settings = as_text(at_path(results, "config.model_args"))
+        if CUTS_THINKING.search(settings) and not THINKING_OFF.search(settings):
+            table.constants["condition"] = "native"
+            table.notes.append("The harness cut the thinking off (`think_end_token`), so there is none to measure.")
     return table
 
 
@@ -60,10 +68,16 @@ def read_lighteval(path: Path, rows: list[Row]) -> Table | None:
         columns = {"statement": "example", "reply": "predictions"}
     else:
         return None
-    columns["gold"] = f"{inside}choices"
+    columns |= {
+        "gold": f"{inside}choices",
+        "output_tokens": "model_response.output_tokens" if inside else "cont_tokens",
+    }
     for row in rows:
         row.values[columns["reply"]] = _texts(structured(at_path(row.values, columns["reply"])), row)
         row.values[columns["gold"]] = _lighteval_key(row.values, inside)
+        tokens = structured(at_path(row.values, columns["output_tokens"]))  # the ids of each reply's tokens
+        counts = [len(ids) or None for ids in tokens if isinstance(ids, list)] if isinstance(tokens, list) else []
+        row.values[columns["output_tokens"]] = counts if len(counts) == len(row.values[columns["reply"]]) else None
     reasonings = [at_path(row.values, "model_response.reasonings") for row in rows]
     if not any(isinstance(texts, list) and any(texts) for texts in reasonings):
         columns.pop("trace", None)
@@ -93,18 +107,17 @@ def _texts(replies: Any, row: Row) -> list[str]:
 def _lm_eval_statement(values: dict[str, Any], question: str) -> str:
     if question:
         options = at_path(values, "doc.options") or at_path(values, "doc.choices")
-        lettered = zip(ascii_uppercase, options if isinstance(options, list) else [], strict=False)
-        return "\n".join([as_text(at_path(values, question)), "", *(f"{a}. {text}" for a, text in lettered)]).strip()
-    prompt = at_path(values, "arguments.gen_args_0.arg_0") or at_path(values, "arguments.0.0")
+        return with_options(as_text(at_path(values, question)), options if isinstance(options, list) else [])
+    prompt = first_at(values, "arguments.gen_args_0.arg_0", "arguments.0.0")
     prompt = prompt[0] if isinstance(prompt, list) and len(prompt) == 1 and isinstance(prompt[0], str) else prompt
     return last_exchange(turns)[0] if is_chat(turns := structured(prompt)) else as_text(prompt)
 
 
-def _lm_eval_model(results: Path) -> str:
+def _lm_eval_results(path: Path) -> Any:
     try:
-        return as_text(at_path(json.loads(results.read_bytes()), "model_name"))
+        return json.loads(path.read_bytes())
     except (OSError, ValueError):
-        return ""
+        return None
 
 
 def _lighteval_key(values: dict[str, Any], inside: str) -> Any:

@@ -15,7 +15,6 @@ from scratchwork.traces.matching import same_problem
 from scratchwork.traces.rows import Reading, chosen_models, read_tables
 from scratchwork.traces.samples import spread_samples
 from scratchwork.traces.statuses import Attempt, settle
-from scratchwork.traces.tables import MAX_BYTES as MAX_BYTES
 from scratchwork.traces.tables import Table, column_names
 
 if TYPE_CHECKING:
@@ -45,8 +44,9 @@ DTYPES = {
     "reasoning_tokens": "Int64",
     "cost_usd": "Float64",
 }
-# For grading: where a row came from, why its file grades it so, and whether its entry asks for our grade.
-BOOKKEEPING = {"like": "str", "place": "str", "reason": "str", "regrade": "bool", "unfinished": "bool"}
+# Where a row came from, why its file grades it so, its further cells, and what its entry asks for.
+BOOKKEEPING = {"like": "str", "place": "str", "reason": "str", "further": "object"}
+BOOKKEEPING |= dict.fromkeys(["unfinished", "regrade", "answer_named", "by_order", "check"], "bool")
 
 
 class Imported(NamedTuple):
@@ -75,18 +75,11 @@ def read_traces(
     likes = {name: name for name in CONDITIONS} | dict(variants or {})
     attempts: list[Attempt] = []
     readings: list[Reading] = []
-    seen: set[tuple[Path, str]] = set()
-    for spec in (_recognize(spec, params_dir) for spec in specs):
-        files = _files(spec, params_dir, offline)
-        for path in files:
-            # One file may be read twice on purpose, say with a column for each model.
-            reading = path.resolve(), spec.model_dump_json(exclude={"path"})
-            if reading in seen:
-                raise StudyError(f"`traces` names {path} twice, which would count each attempt twice.")
-            seen.add(reading)
-        found, read = _read_entry(spec, files, likes)
-        attempts += found
+    for entry, spec in enumerate(_recognize(spec, params_dir) for spec in specs):
+        found, read = _read_entry(spec, _files(spec, params_dir, offline), likes)
+        attempts += [attempt | {"file": (entry, attempt["file"])} for attempt in found]
         readings += read
+    _check_copies(attempts)
     _check_problems(attempts)
     _check_samples(attempts)
     types = DTYPES | BOOKKEEPING
@@ -96,14 +89,14 @@ def read_traces(
 
 
 def describe_reading(reading: Reading) -> str:
-    """Which column became what, which were not used, and what was guessed, a line each. It quotes no cell."""
+    """Which column became what, which have no part, and what was guessed, a line each. It quotes no cell."""
     first, *others = reading.files
     lines = [f"{first.name}{f' and {len(others)} more like it' if others else ''}: read as {reading.layout}."]
     lines.append(
         "Columns: " + ", ".join(f"{' or '.join(names)} as {field}" for field, names in reading.columns.items()) + "."
     )
     if reading.unused:
-        lines.append(f"Not used: {', '.join(reading.unused)}.")
+        lines.append(f"Other columns: {', '.join(reading.unused)}.")
     return "\n  ".join([*lines, *reading.notes])
 
 
@@ -153,10 +146,33 @@ def _tables(files: Iterable[Path]) -> list[Path]:
     return [file for file in files if TABLE_NAME.fullmatch(file.name) and not SUMMARY_NAME.fullmatch(file.name)]
 
 
+def _check_copies(attempts: list[Attempt]) -> None:
+    """A log beside its packed copy, its shards or an earlier save of it would double the samples."""
+    held: dict[tuple[int, Path], set[int]] = defaultdict(set)
+    holders = defaultdict(set)
+    for attempt in (attempt for attempt in attempts if attempt["check"]):
+        said = hash(tuple(attempt[name] for name in (*GROUP, "problem_id", "sample", "trace", "reply", "correct")))
+        held[attempt["file"]].add(said)
+        holders[said].add(attempt["file"])
+    for file, own in held.items():
+        for other in sorted(min((holders[said] for said in own), key=len) - {file}):
+            if own <= held[other] and (len(own) > 1 or other[1] == file[1]):  # two single attempts may well agree
+                raise StudyError(
+                    f"Every attempt of {file[1]} is in {other[1]} too, and would count twice.\n"
+                    "Name only one of the two, or set `check: false` if two runs came out the same."
+                )
+
+
 def _check_problems(attempts: list[Attempt]) -> None:
     """Files that both count from 1 would pair unrelated problems. An added instruction leaves a problem the same."""
     first: dict[tuple[str, str], Attempt] = {}
     for attempt in attempts:
+        if attempt["by_order"] and attempt["gold"]:
+            other = first.setdefault((attempt["benchmark"], f"key {attempt['problem_id']}"), attempt)
+            if attempt["gold"] != other["gold"]:
+                raise StudyError(
+                    f"{attempt['place']} has another key than {other['place']}, so `by_order` cannot hold."
+                )
         if attempt["statement"]:
             other = first.setdefault((attempt["benchmark"], attempt["problem_id"]), attempt)
             if not same_problem(attempt["statement"], other["statement"]):

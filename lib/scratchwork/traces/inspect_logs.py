@@ -6,13 +6,14 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any
 
-from scratchwork.formats import Row, as_text, read_bytes
+from scratchwork.formats import Row, as_text
 from scratchwork.formats.packing import zstd
-from scratchwork.formats.reading import text_of
+from scratchwork.formats.reading import read_bytes, text_of, unpacked_limit
+from scratchwork.formats.rows import too_large
 from scratchwork.params.traces import TraceField
+from scratchwork.problems.choices import with_options
 from scratchwork.records import StudyError
 from scratchwork.traces.tables import MAX_BYTES, Table, at_path
 from scratchwork.traces.turns import is_chat, last_exchange
@@ -24,7 +25,6 @@ else:
 
 HEADERS = ("header.json", "_journal/start.json")  # a run that was interrupted has only the second
 SCORE_LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0, "yes": 1.0, "no": 0.0}
-SUMMARIZING_PROVIDERS = ("anthropic/", "google/")
 # The rest of a sample, above all its events, repeats these many times over.
 KEPT = ("id", "epoch", "input", "choices", "target", "messages", "output", "scores", "metadata", "error", "limit")
 
@@ -54,8 +54,8 @@ def _from_archive(path: Path) -> Table | None:
         names = dict.fromkeys(archive.namelist())  # a sample that was run again is written twice, and the last counts
 
         def read(name: str) -> Any:
-            if archive.getinfo(name).file_size > MAX_BYTES:
-                raise StudyError(f"{path}: {name} holds more than the limit of {MAX_BYTES // 2**20} MB.")
+            if archive.getinfo(name).file_size > (limit := unpacked_limit(path, MAX_BYTES)):
+                raise too_large(f"{path}: {name}", limit)
             return json.loads(archive.read(name))
 
         header = next((name for name in HEADERS if name in names), None)
@@ -83,8 +83,7 @@ def _table(path: Path, header: dict[str, Any], samples: Iterable[dict[str, Any]]
         "output_tokens": "output.usage.output_tokens",
         "reasoning_tokens": "output.usage.reasoning_tokens",
     }
-    constants: dict[TraceField, str] = {"model": model, "benchmark": task.rpartition("/")[2]}
-    table = Table(path, rows, "an Inspect log", columns, False, constants)
+    table = Table(path, rows, "an Inspect log", columns, False, {"model": model, "benchmark": task.rpartition("/")[2]})
     if scorers := list(dict.fromkeys(name for row in rows for name in row.values["scores"])):
         if not any(isinstance(at_path(row.values, f"scores.{scorers[0]}.value"), dict | list) for row in rows):
             columns["score"] = f"scores.{scorers[0]}.value"
@@ -92,9 +91,6 @@ def _table(path: Path, header: dict[str, Any], samples: Iterable[dict[str, Any]]
             table.notes.append(
                 f"Its scorers are {', '.join(scorers)}. Pick with `columns: {{score: scores.NAME.value}}`."
             )
-    if model.startswith(SUMMARIZING_PROVIDERS):
-        constants["trace_kind"] = "summary"
-        table.notes.append("Its provider shows reasoning only in summary, so none of it is measured as a trace.")
     if (status := header.get("status", "started")) != "success":
         table.notes.append(f"The run did not finish (its status is '{status}'), so samples may be missing.")
     return table
@@ -104,8 +100,7 @@ def _rows(path: Path, samples: Iterable[dict[str, Any]]) -> Iterator[Row]:
     for sample in samples:
         values = {name: sample[name] for name in KEPT if sample.get(name) is not None}
         statement = last_exchange(values["input"])[0] if is_chat(values["input"]) else values["input"]
-        options = [f"{a}. {text}" for a, text in zip(ascii_uppercase, values.pop("choices", []), strict=False)]
-        values["input"] = "\n".join([statement, "", *options]).strip()
+        values["input"] = with_options(statement, options := values.pop("choices", []))
         if isinstance(target := values.get("target"), list):
             # Several targets are all needed among options. Otherwise any one will do, which no single key can say.
             values["target"] = ", ".join(target) if options or len(target) == 1 else None

@@ -3,8 +3,9 @@
 import json
 from pathlib import Path
 
-from scratchwork.formats import Row, column_key, read_bytes, read_rows
+from scratchwork.formats import MAX_ROWS, Row, column_key, read_rows
 from scratchwork.formats.packing import head_of
+from scratchwork.formats.reading import read_bytes, text_of
 from scratchwork.formats.rows import WrittenNumber, keyed_row
 from scratchwork.params.traces import TraceSpec
 from scratchwork.records import StudyError
@@ -23,13 +24,6 @@ LOOKALIKES = {
     b'"config_general"': "the summary of a lighteval run.\nGive its details_*.parquet, from --save-details",
     b'"scratchwork-journal"': "a journal of calls.\nName it under `recording`, with the params that made it",
 }
-OTHER_FORMATS = {
-    b"\x80\x04\x95": "a Python pickle, which is not safe to open",
-    b"\x80\x05\x95": "a Python pickle, which is not safe to open",
-    b"ARROW1": "an Arrow file",
-    b"\xff\xff\xff\xff": "an Arrow file",
-    b"SQLite format": "an SQLite database",
-}
 
 
 def read_table(path: Path, spec: TraceSpec) -> Table:
@@ -45,13 +39,9 @@ def _from_rows(path: Path, spec: TraceSpec, head: bytes) -> Table:
     for mark, what in LOOKALIKES.items():
         if head.startswith(b"{") and mark + b":" in head or head.startswith(b'{"format": ' + mark):
             raise StudyError(f"{path} looks like {what}.")
-    for mark, what in OTHER_FORMATS.items():
-        if head.startswith(mark):
-            raise StudyError(f"{path} looks like {what}. Save it as JSON Lines or Parquet.")
     known = ["problem", "response", *sorted(known_names(spec))]  # an error quotes the first as examples
-    rows = _lone_record(path, spec, head)
-    rows = rows or list(read_rows(path, known, MAX_BYTES, encoding=spec.encoding, sheet=spec.sheet))
-    if not rows:
+    in_file = read_rows(path, known, MAX_BYTES, encoding=spec.encoding, sheet=spec.sheet, max_rows=MAX_ROWS)
+    if not (rows := _lone_record(path, spec, head) or list(in_file)):
         raise StudyError(f"{path} holds no rows.")
     table = read_lm_eval(path, rows, spec.filter) or read_lighteval(path, rows) or read_completions(path, rows)
     return table or Table(path, rows)
@@ -62,7 +52,7 @@ def _lone_record(path: Path, spec: TraceSpec, head: bytes) -> list[Row]:
     if not head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{") or path.stat().st_size > LARGEST_LONE_RECORD:
         return []
     try:
-        record = json.loads(read_bytes(path, MAX_BYTES), parse_float=WrittenNumber)
+        record = json.loads(text_of(read_bytes(path, MAX_BYTES), str(path), spec.encoding), parse_float=WrittenNumber)
     except (ValueError, RecursionError):
         return []
     row = keyed_row(str(path), record.items(), known_names(spec))

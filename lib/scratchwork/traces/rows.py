@@ -1,33 +1,36 @@
 """From the rows of files that are laid out alike to attempts."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
+from string import ascii_uppercase
 from unicodedata import normalize
 
-from scratchwork.formats import Row
+from scratchwork.formats import Row, as_text, structured
+from scratchwork.formats.further import further_cells
 from scratchwork.formats.packing import PACKED_SUFFIXES
 from scratchwork.params.traces import TraceSpec
-from scratchwork.records import CONDITIONS, STATUSES, StudyError, digest
+from scratchwork.problems.keys import key_text, marked_key
+from scratchwork.records import STATUSES, StudyError, digest
 from scratchwork.traces.cells import Cells
-from scratchwork.traces.columns import USUAL_NAMES, Columns, columns_of, unread_columns
+from scratchwork.traces.columns import SPACES_IN_PROSE, USUAL_NAMES, Columns, columns_of, unread_columns
+from scratchwork.traces.completions import with_reasoning
 from scratchwork.traces.keys import judge_answer_column
-from scratchwork.traces.statuses import TRACE_KINDS as TRACE_KINDS
-from scratchwork.traces.statuses import Attempt, settle
-from scratchwork.traces.tables import Table, as_table, column_names, listing
+from scratchwork.traces.marks import without_marks, without_prompt
+from scratchwork.traces.matching import group_by_statement, number_by_order
+from scratchwork.traces.statuses import FINISH_REASONS, LONGEST_BARE_REPLY, SUMMARIZING_MODELS, Attempt
+from scratchwork.traces.tables import Table, column_names, first_at, listing
 from scratchwork.traces.thinking import opens_thinking, split_thinking
+from scratchwork.traces.turns import hold_feedback, is_chat
 
-STATUS_NAMES = (
-    {status: status for status in STATUSES}
-    | dict.fromkeys(("stop", "end_turn", "stop_sequence", "eos", "ok", "success", "completed", "done"), "complete")
-    | dict.fromkeys(("length", "max_tokens", "max_output_tokens", "incomplete", "model_length"), "truncated")
-    | dict.fromkeys(("content_filter", "refusal"), "refused")
-    | dict.fromkeys(("error", "timeout", "abort", "cancelled"), "failed")
-)
 BESIDE_THE_REPLY = ("system", "system_prompt", "error", *USUAL_NAMES["reply"])
-SILENT_STATUSES = ("unknown", "tool_calls", "tool_use", "function_call", "none", "null", "nan")
+# Problems of one statement differ if a column of such a name does.
+PART_OF_THE_PROBLEM = re.compile(r"(?:image|figure|picture|video|audio|context|passage|choice|option)s?(?:_path|_url)?")
+LONGEST_TEXT = 2_000_000
+# One odd row in four or more is left out, and so is one in every fifty. More show a column that is misunderstood.
+FEWEST_ROWS, ROWS_PER_ODD_ONE = 4, 50
 
 
 @dataclass
@@ -42,19 +45,11 @@ class Reading:
     warnings: list[str]
 
 
-def read_attempts(rows: Sequence[Row], spec: TraceSpec, path: Path) -> list[Attempt]:
-    """The finished attempts of one plain table, under the built-in conditions."""
-    likes: dict[str, str] = {name: name for name in CONDITIONS}
-    attempts = chosen_models(read_tables([as_table(rows, spec, path)], spec, likes)[0], spec)
-    settle(attempts, likes)
-    return attempts
-
-
 def read_tables(tables: list[Table], spec: TraceSpec, likes: Mapping[str, str]) -> tuple[list[Attempt], Reading]:
     """The files are judged together, since a file of one attempt shows little. `likes` has the known conditions."""
     rows, path = [row for table in tables for row in table.rows], tables[0].path
     columns = columns_of(rows, tables[0], spec)
-    _check_columns(rows, columns, path)
+    _check_columns(rows, columns, path, spec)
     notes = list(dict.fromkeys(note for table in tables for note in table.notes))
     reading = Reading(
         [table.path for table in tables], tables[0].layout, columns, unread_columns(rows, columns), notes, []
@@ -64,14 +59,10 @@ def read_tables(tables: list[Table], spec: TraceSpec, likes: Mapping[str, str]) 
     in_doubt = in_doubt and (bool(columns.keys() & {"reply", "messages"}) or len(columns["answer"]) > 1)
     if in_doubt:
         columns["gold"] = [columns["answer"].pop()]
-    attempts = []
-    for table in tables:
-        found = [_read_attempt(Cells(row, columns), columns, spec, table, likes) for row in table.rows]
-        if columns.get("problem_id") == ["id"] and table.guess_other_columns:
-            _merge_row_ids(found)
-        attempts += found
+    attempts = [attempt for table in tables for attempt in _read_table(table, reading, spec, likes, in_doubt)]
     if in_doubt:
         _place_answer_column(attempts, reading)
+    _check_attempts(attempts, spec, columns)
     has_replies = any(attempt["reply"] for attempt in attempts)
     for attempt in attempts:
         attempt.update(has_replies=has_replies, has_trace_column="trace" in columns)
@@ -98,7 +89,7 @@ def _matching(held: list[str], pattern: str, spec: TraceSpec) -> list[str]:
     return found
 
 
-def _check_columns(rows: list[Row], columns: Columns, path: Path) -> None:
+def _check_columns(rows: list[Row], columns: Columns, path: Path, spec: TraceSpec) -> None:
     unread = unread_columns(rows, columns)
     if "solution" in unread and not columns.keys() & {"trace", "reply", "messages", "correct", "score"}:
         raise StudyError(
@@ -110,38 +101,75 @@ def _check_columns(rows: list[Row], columns: Columns, path: Path) -> None:
             f"{path} has no column of reasoning or replies among {listing(column_names(rows))}.\n"
             "Name yours in its `traces` entry, as in `columns: {trace: my_column}` or `{reply: result.text}`."
         )
-    if not columns.keys() & {"problem_id", "statement", "messages"} and unread:
+    needs_ids = (unread or (spec.benchmark and "gold" not in columns)) and not spec.by_order
+    if needs_ids and not columns.keys() & {"problem_id", "statement", "messages"}:
         raise StudyError(
-            f"{path} has no column that tells the problems apart. Is it one of {listing(unread)}?\n"
-            "Name it in its `traces` entry, as in `columns: {problem_id: my_column}`."
+            f"{path} has no column that tells the problems apart among {listing(column_names(rows))}.\n"
+            "Name it, as in `columns: {problem_id: my_column}`, or set `by_order: true` if row n is problem n."
         )
 
 
+def _read_table(
+    table: Table, reading: Reading, spec: TraceSpec, likes: Mapping[str, str], in_doubt: bool
+) -> list[Attempt]:
+    columns, attempts, faults = reading.columns, [], []
+    names = columns.get("messages", columns.get("reply", ()))
+    chats = (structured(row.values.get(name)) for name in names for row in table.rows)
+    with_feedback = hold_feedback([turns for turns in chats if is_chat(turns)])
+    allowed = 0 if spec.by_order or len(table.rows) < FEWEST_ROWS else max(1, len(table.rows) // ROWS_PER_ODD_ONE)
+    further = reading.unused if table.guess_other_columns else []
+    parts = list(filter(PART_OF_THE_PROBLEM.fullmatch, further))
+    for row in table.rows:
+        try:
+            attempt = _read_attempt(Cells(row, columns, with_feedback), columns, spec, table, likes)
+        except StudyError as fault:
+            faults.append(fault)
+            if len(faults) > allowed:
+                raise faults[0] from None
+            continue
+        besides = ["" if in_doubt else attempt["gold"], *(as_text(row.values.get(name)) for name in parts)]
+        attempts.append(attempt | {"further": further_cells(row, further), "besides": digest(besides)})
+    if faults:
+        reading.warnings.append(f"Rows that cannot be read, and are left out: {len(faults)}. The first is {faults[0]}")
+    if spec.by_order:
+        number_by_order(attempts)
+    elif columns.get("problem_id", ["id"]) == ["id"] and table.guess_other_columns:
+        group_by_statement(attempts, has_ids="problem_id" in columns)
+    return attempts
+
+
 def _read_attempt(cells: Cells, columns: Columns, spec: TraceSpec, table: Table, likes: Mapping[str, str]) -> Attempt:
-    trace, reply, marks = _trace_and_reply(cells)
-    statement = cells.text("statement")
-    identity = cells.name("problem_id")
+    identity, statement = cells.name("problem_id"), cells.text("statement")
+    trace, reply, marks = _trace_and_reply(cells.text("trace"), without_prompt(cells.text("reply"), statement))
     if not identity and not statement and columns.keys() & {"problem_id", "statement"}:
         raise cells.fault("the problem", "has neither an id nor a statement")
     model = cells.name("model") or table.constants.get("model") or spec.model
     if not model and "model" in columns:
         raise cells.fault("model", "is empty")
     path, status = table.path, _status(cells)
+    model = model or (path.with_suffix("") if path.suffix in PACKED_SUFFIXES else path).stem
     benchmark = spec.benchmark or cells.name("benchmark") or table.constants.get("benchmark") or spec.source
-    summarized = spec.summary or (cells.text("trace_kind") or table.constants.get("trace_kind")) == "summary"
+    # Thinking between tags is the model's own, whoever serves it.
+    closed = SUMMARIZING_MODELS.search(model) and trace and not marks and spec.summary is None
+    kind = "summary" if spec.summary else cells.text("trace_kind") or ("summary" if closed else "")
+    reasoning_tokens = cells.count("reasoning_tokens")
     return {
         "place": cells.place,
+        "file": path,
         # A file of one attempt cannot show whether its model thinks, so such files are judged together.
         "run": path if len(table.rows) > 1 else None,
         "benchmark": benchmark or "imported",
         "problem_id": identity or "p" + digest(" ".join(normalize("NFC", statement).split()) or [trace, reply])[:10],
         "category": cells.name("category"),
         "statement": statement,
-        "gold": _key(cells),
+        "gold": _key(cells, spec),
         "private": spec.private,
         "regrade": spec.regrade,
-        "model": model or (path.with_suffix("") if path.suffix in PACKED_SUFFIXES else path).stem,
-        "condition": spec.condition or _condition(cells, spec, likes),
+        "answer_named": "answer" in spec.columns,
+        "by_order": spec.by_order,
+        "check": spec.check,
+        "model": model,
+        "condition": spec.condition or _condition(cells, spec, likes) or table.constants.get("condition"),
         "sample": None if spec.pool_runs else cells.count("sample"),
         # A server says "stop" of a model that gave up in mid-thought, too.
         "status": "truncated" if marks == "unclosed" and status in (None, "complete") else status,
@@ -150,33 +178,38 @@ def _read_attempt(cells: Cells, columns: Columns, spec: TraceSpec, table: Table,
         "trace": trace,
         "reply": reply,
         "marks": marks,
-        "withheld": cells.withheld or (summarized and bool(trace or "trace_kind" in columns or spec.summary)),
-        "output_tokens": cells.count("output_tokens"),
-        "reasoning_tokens": cells.count("reasoning_tokens"),
+        "withheld": cells.withheld or kind == "summary",
+        "output_tokens": with_reasoning(cells.count("output_tokens"), reasoning_tokens),
+        "reasoning_tokens": reasoning_tokens,
         "cost_usd": cells.number("cost_usd"),
     }
 
 
-def _trace_and_reply(cells: Cells) -> tuple[str, str, str]:
-    """Also how the thinking was marked: `both`, `closing` alone, `unclosed`, or not at all."""
-    trace, reply = cells.text("trace"), cells.text("reply")
+def _trace_and_reply(trace: str, reply: str) -> tuple[str, str, str]:
+    """Also how the thinking was marked: `both`, `closing` alone, `unclosed`, `repeated` as the reply, or not at all."""
+    trace, reply = without_marks(trace), without_marks(reply)
     in_trace, in_reply = split_thinking(trace), split_thinking(reply)
     if in_reply:
         marks = "unclosed" if in_reply.cut_off else "both" if opens_thinking(reply) else "closing"
         return (in_trace.trace if in_trace else trace) or in_reply.trace, in_reply.reply, marks
     if in_trace:
         return in_trace.trace, reply or in_trace.reply, "unclosed" if in_trace.cut_off and not reply else "both"
-    # A column with the whole output repeats the reasoning. A short reply may equal a short trace in its own right.
-    repeats = len(trace) > 200 and reply.startswith(trace)
+    if trace and trace == reply:
+        return trace, reply, "repeated"
+    repeats = len(trace) > LONGEST_BARE_REPLY and reply.startswith(trace)  # a column may hold the whole output
     return trace, reply[len(trace) :].strip() if repeats else reply, ""
 
 
-def _key(cells: Cells) -> str:
-    """GSM8K and its kin give a worked solution that ends in "#### 18"."""
-    if isinstance(listed := cells.values.get("gold"), list) and len(listed) == 1:
-        cells.values["gold"] = listed[0]
-    key = cells.name("gold")
-    return marked[1] if (marked := re.search(r"(?:^|\s)#### *([^\s#].*)\Z", key)) else key
+def _key(cells: Cells, spec: TraceSpec) -> str:
+    value = cells.values.get("gold")
+    if isinstance(value, list) and len(value) > 1 and (cells.text("correct") or cells.text("score")):
+        return ""  # no single key says which are right, and the file's grade needs none
+    key = marked_key(cells.name("gold") if isinstance(value, float) else key_text(value, cells.place))
+    if spec.first_choice is None or not re.fullmatch("[0-9]{1,2}", key):
+        return key
+    if not 0 <= int(key) - spec.first_choice < len(ascii_uppercase):
+        raise cells.fault("gold", f"is {key}, which is no option if `first_choice` is {spec.first_choice}")
+    return ascii_uppercase[int(key) - spec.first_choice]
 
 
 def _place_answer_column(attempts: list[Attempt], reading: Reading) -> None:
@@ -205,10 +238,11 @@ def _condition(cells: Cells, spec: TraceSpec, likes: Mapping[str, str]) -> str:
 
 
 def _status(cells: Cells) -> str | None:
-    name = cells.text("status").casefold()
-    if name and name not in STATUS_NAMES and name not in SILENT_STATUSES:
-        raise cells.fault("status", f"is '{name[:30]}', not a finish reason or one of {', '.join(STATUSES)}")
-    return STATUS_NAMES.get(name)
+    name = as_text(first_at(cells.values, "status.type", "status")).strip().casefold()  # SGLang gives an object
+    for words, status in FINISH_REASONS.items():
+        if re.search(words, name):
+            return status
+    raise cells.fault("status", f"is '{name[:30]}', not a finish reason or one of {', '.join(STATUSES)}")
 
 
 def _grade(cells: Cells, spec: TraceSpec) -> Attempt:
@@ -217,7 +251,23 @@ def _grade(cells: Cells, spec: TraceSpec) -> Attempt:
     if spec.pass_score is None and not 0 <= score <= 1:
         raise cells.fault("score", f"is {score:g}, outside 0 to 1. Set `pass_score` to the lowest that counts as right")
     needed = 1 if spec.pass_score is None else spec.pass_score
-    return {"correct": score >= needed, "reason": f"the file scores it {score:g}, and {needed:g} is needed"}
+    return {
+        "correct": score >= needed,
+        "score": score,
+        "reason": f"the file scores it {score:g}, and {needed:g} is needed",
+    }
+
+
+def _check_attempts(attempts: list[Attempt], spec: TraceSpec, columns: Columns) -> None:
+    longest = max(attempts, key=lambda attempt: len(attempt["trace"]) + len(attempt["reply"]))
+    if len(longest["trace"]) + len(longest["reply"]) > LONGEST_TEXT:
+        raise StudyError(f"{longest['place']}: the text is over the limit of {LONGEST_TEXT:,} characters. Cut it.")
+    best = max(attempts, key=lambda attempt: attempt.get("score", 0))
+    if 0 < best.get("score", 0) < 1 and spec.pass_score is None and not spec.regrade:
+        raise StudyError(
+            f"{best['place']}: the highest '{columns['score'][0]}' is {best['score']:g}, so no attempt would be right. "
+            "Is it a training reward?\nSet `pass_score` to the lowest that counts as right, or `regrade: true`."
+        )
 
 
 def _check_unread_prose(rows: list[Row], attempts: list[Attempt], reading: Reading) -> None:
@@ -227,7 +277,7 @@ def _check_unread_prose(rows: list[Row], attempts: list[Attempt], reading: Readi
     prose = [
         name
         for name in others
-        if any(isinstance(text := r.values.get(name), str) and text.count(" ") >= 8 for r in rows)
+        if any(isinstance(text := r.values.get(name), str) and text.count(" ") >= SPACES_IN_PROSE for r in rows)
     ]
     if "answer" in columns and not any(attempt["reply"] for attempt in attempts):
         for name in prose:
@@ -243,13 +293,3 @@ def _check_unread_prose(rows: list[Row], attempts: list[Attempt], reading: Readi
             f"{path} has no reasoning column and no <think> tags. If '{prose[0]}' holds the reasoning, set "
             f"`columns: {{trace: {prose[0]}}}`.\nIf the replies hold it, set `condition: prompted`."
         )
-
-
-def _merge_row_ids(attempts: list[Attempt]) -> None:
-    """A bare `id` may number the rows and not the problems, so equal statements share their first id."""
-    if len({attempt["problem_id"] for attempt in attempts}) == len(attempts):
-        first: dict[tuple[str, str], str] = {}
-        for attempt in attempts:
-            if attempt["statement"]:
-                problem = attempt["benchmark"], attempt["statement"]
-                attempt["problem_id"] = first.setdefault(problem, attempt["problem_id"])

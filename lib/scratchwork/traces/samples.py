@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from scratchwork.formats import Row, column_key
+from scratchwork.formats import MAX_ROWS, Row, column_key, structured
+from scratchwork.formats.rows import too_many
 from scratchwork.params.traces import TraceField
 from scratchwork.records import StudyError
 from scratchwork.traces.columns import SAMPLE_LISTS, USUAL_NAMES
-from scratchwork.traces.tables import Table, column_names, structured
+from scratchwork.traces.tables import Table, column_names
 from scratchwork.traces.turns import is_chat, is_content
 
 # What one sample has to itself. Given once for several samples, it is a total or a vote, and fits none of them.
@@ -24,9 +25,11 @@ def spread_samples(table: Table) -> None:
     names = {name for field in OWN_FIELDS for name in USUAL_NAMES[field] if table.guess_other_columns}
     own = (names - {*table.columns.values()}) | {table.columns[field] for field in OWN_FIELDS if field in table.columns}
     traces = {*USUAL_NAMES["trace"], table.columns.get("trace")}
-    rows, dropped = [], set()
+    rows, dropped = list[Row](), set()
     for row in table.rows:
         samples = _as_samples(row.values.get(column), column)
+        if len(rows) + len(samples) > MAX_ROWS:
+            raise too_many(str(table.path), MAX_ROWS)
         spread = [dict(row.values) for _ in samples]
         for name in [name for name in row.values if name in own]:
             value = structured(row.values[name]) if column in SAMPLE_LISTS else row.values[name]

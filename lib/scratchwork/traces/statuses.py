@@ -1,27 +1,49 @@
 """The condition, status and trace that an attempt's texts imply, where its file does not give them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from statistics import median
 from typing import Any
 
-from scratchwork.records import UNGRADED
+from scratchwork.records import STATUSES, UNGRADED
 
 Attempt = dict[str, Any]
 
 TRACE_KINDS = {"direct": "none", "none": "none", "prompted": "reply", "native": "raw", "forced": "scratchpad"}
-SHORTEST_RUNAWAY = 2000
+SHORTEST_RUNAWAY, LONGEST_BARE_REPLY = 2000, 200
+# Raw text runs to about four characters a token, and never to as few as this.
+FEWEST_CHARS_PER_TOKEN = 0.5
+# Each API has its own finish reasons, made of the same few words. The first that fits counts.
+FINISH_REASONS = {
+    **{f"^{status}$": status for status in STATUSES},
+    "length|max.*tokens|token.?limit|context|incomplete": "truncated",
+    "filter|refus|safety|recitation|block|prohibited|spii|guardrail|sensitive": "refused",
+    "error|time.?out|abort|cancel|expired|insufficient": "failed",
+    "repetition": "looping",
+    "malformed": "malformed",
+    r"stop|end.?(?:of.?)?turn|\beos|^(?:ok|success|succeeded|completed|done|finished|word)$": "complete",
+    r"^\d*$|unknown|unspecified|other|pause|tool.?(?:call|use)|function.?call|^(?:none|null|nan)$": None,
+}
+# Closed models, whose APIs show their thinking only in summary.
+SUMMARIZING_MODELS = re.compile(r"(?i)(?:^|[/.])(?:claude(?!-3)|gemini|gpt-[5-9]|o[134](?:-|$))[^/]*$")
 
 
 def settle(attempts: list[Attempt], likes: Mapping[str, str]) -> list[str]:
     """Completes the attempts of one entry, and returns what the user should be told."""
-    thinkers = {(a["run"], a["model"]) for a in attempts if a["trace"] or a["withheld"] or a["reasoning_tokens"]}
-    runs_with_thinking = {run for run, _ in thinkers}
+    thinkers = {
+        (a["run"], a["model"])
+        for a in attempts
+        if (a["trace"] and a["marks"] != "repeated") or a["withheld"] or a["reasoning_tokens"]
+    }
+    runs_with_text = {attempt["run"] for attempt in attempts if attempt["trace"]} | {run for run, _ in thinkers}
     groups = defaultdict(list)
     for attempt in attempts:
-        unfilled = attempt["has_trace_column"] and attempt["run"] not in runs_with_thinking
+        unfilled = attempt["has_trace_column"] and attempt["run"] not in runs_with_text
         thinks = (attempt["run"], attempt["model"]) in thinkers or unfilled
         implied = "native" if thinks else "prompted" if attempt["has_replies"] else "none"
+        if attempt["marks"] == "repeated" and (not thinks or len(attempt["trace"]) > LONGEST_BARE_REPLY):
+            attempt["reply" if thinks else "trace"] = ""  # among finished traces, this is one that never ended
         attempt["condition"] = attempt["condition"] or implied
         attempt["like"] = likes[attempt["condition"]]
         groups[attempt["model"], attempt["condition"]].append(attempt)
@@ -41,6 +63,8 @@ def settle(attempts: list[Attempt], likes: Mapping[str, str]) -> list[str]:
         notes.append(
             f"Attempts that the file marks right but that never stop thinking, and count as no answer: {len(credited)}."
         )
+    if summaries := sum(attempt["trace_kind"] == "summary" for attempt in attempts):
+        notes.append(f"Attempts whose reasoning is hidden or only summarized, and is not measured: {summaries}.")
     if bare := sum(a["like"] == "native" and a["status"] == "complete" and a["trace_kind"] == "none" for a in attempts):
         notes.append(f"Complete `native` attempts with no reasoning to measure: {bare}.")
     for attempt in credited:

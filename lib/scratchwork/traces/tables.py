@@ -1,19 +1,15 @@
 """A file's rows, with what its layout says about them, and dotted paths into their cells."""
 
-import ast
-import json
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from scratchwork.formats import Row, column_key
+from scratchwork.formats import Row, column_key, structured
 from scratchwork.params.traces import TraceField, TraceSpec
 from scratchwork.records import StudyError
 
 MAX_BYTES = 2**30
-LONGEST_PYTHON_LITERAL = 2**22
 
 
 @dataclass
@@ -27,12 +23,6 @@ class Table:
     guess_other_columns: bool = True
     constants: dict[TraceField, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-
-
-def as_table(rows: Sequence[Row], spec: TraceSpec, path: Path) -> Table:
-    if not rows:
-        raise StudyError(f"{path} holds no rows.")
-    return with_named_columns(Table(path, list(rows)), spec)
 
 
 def with_named_columns(table: Table, spec: TraceSpec) -> Table:
@@ -66,7 +56,8 @@ def at_path(value: Any, path: str) -> Any:
     for number, step in enumerate(steps):
         value = structured(value)
         if isinstance(value, dict):
-            value = value[step] if step in value else _by_key(value, column_key(step))
+            alike = (inner for name, inner in value.items() if column_key(str(name)) == column_key(step))
+            value = value[step] if step in value else next(alike, None)
         elif not isinstance(value, list):
             return None
         elif re.fullmatch(r"-?[0-9]{1,9}", step):
@@ -77,20 +68,5 @@ def at_path(value: Any, path: str) -> Any:
     return value
 
 
-def structured(value: Any) -> Any:
-    """A list or an object that a CSV file holds as text, in JSON or as Python prints it. Anything else as it is."""
-    if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
-        return value
-    for read in (json.loads, ast.literal_eval) if len(value) < LONGEST_PYTHON_LITERAL else (json.loads,):
-        try:
-            found = read(value.strip())
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-        # NumPy prints a list without commas, and Python would join its items.
-        run_together = read is ast.literal_eval and re.search(r"""(?<!\\)['"]\s+['"]""", value) and len(found) == 1
-        return found if isinstance(found, list | dict) and not run_together else value
-    return value
-
-
-def _by_key(values: dict[Any, Any], key: str) -> Any:
-    return next((value for name, value in values.items() if column_key(str(name)) == key), None)
+def first_at(value: Any, *paths: str) -> Any:
+    return next((found for path in paths if (found := at_path(value, path)) is not None), None)

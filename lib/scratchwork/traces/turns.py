@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeGuard
 
-from scratchwork.traces.thinking import split_thinking
+from scratchwork.traces.thinking import split_thinking, thinking_and_reply
 
 ASKING = ("user", "human")
-ANSWERING = ("assistant", "gpt", "model", "ai", "bot")
+ANSWERING = ("assistant", "gpt", "model", "ai", "bot", "reasoning")
+# What a turn's role, type or channel is called where the turn is thinking.
+THINKING = ("analysis", "commentary", "cot", "reasoning", "thinking", "thought")
+TOOL_RESULTS = ("<tool_response>", "<tool_result>", "<function_results>", "<information>", "```output", "Observation:")
 BLOCK_TYPES = ("text", "input_text", "output_text", "thinking", "reasoning", "redacted_thinking", "message")
 
 
@@ -30,27 +33,44 @@ def is_content(value: Any) -> bool:
     return any(block.get("type") in BLOCK_TYPES or block.get("thought") is True for block in blocks)
 
 
-def last_exchange(turns: list[dict[str, Any]]) -> tuple[str, Said]:
-    """The last question, and all that the model said after it. Earlier answers may be worked examples."""
-    question, answers = "", []
+def last_exchange(turns: list[dict[str, Any]], with_feedback: bool = False) -> tuple[str, Said]:
+    """The last question, and all that the model said after it. Earlier answers may be worked examples.
+
+    `with_feedback` says that they are not, and that the user's turns after the first answer only react to it.
+    """
+    question, answers = "", list[Said]()
     for turn in turns:
         if _role(turn) in ANSWERING:
             answers.append(read_message(turn))
-        elif _role(turn) in ASKING and (text := read_message(turn).reply):  # a tool's result has no text
+        elif (text := _question(turn)) and not (with_feedback and question and answers):
             question, answers = text, []
     if len(answers) < 2:
         return question, answers[0] if answers else Said()
-    tagged = [split_thinking(said.reply) for said in answers]
-    thoughts = [said.trace or (tags.trace if tags else "") for said, tags in zip(answers, tagged, strict=True)]
-    reply = tagged[-1].reply if tagged[-1] else answers[-1].reply
-    return question, Said(_join(thoughts), reply, any(said.summary for said in answers))
+    parted = [thinking_and_reply(said.reply) for said in answers]
+    thoughts = [said.trace or parts.trace for said, parts in zip(answers, parted, strict=True)]
+    return question, Said(_join(thoughts), parted[-1].reply, any(said.summary for said in answers))
+
+
+def hold_feedback(chats: list[list[dict[str, Any]]]) -> bool:
+    """Whether the chats of a file go on about their first question, rather than open with worked examples.
+
+    Examples are alike from chat to chat while the last question differs. With feedback it is the other way round.
+    """
+    asked = [[text for turn in turns if (text := _question(turn))] for turns in chats]
+    long = [(turns, questions) for turns, questions in zip(chats, asked, strict=True) if len(questions) > 1]
+    openings = {(questions[0], _first_answer(turns)) for turns, questions in long}
+    if lead := len(openings) - len({questions[-1] for _, questions in long}):
+        return lead > 0
+    thinks = any(said.trace or split_thinking(said.reply) for _, said in openings)
+    return len(set(map(len, asked))) > 1 or (thinks and all(_role(turns[-1]) in ANSWERING for turns in chats))
 
 
 def read_message(message: Any) -> Said:
     """From a message or from its blocks. A server may give the same reasoning in several fields, so one is read."""
     message = message if isinstance(message, dict) else {"content": message}
-    parts = list(_parts(message.get("content") or message.get("value") or message.get("parts")))
-    if message.get("channel") in ("analysis", "commentary"):
+    content = next(filter(None, map(message.get, ("content", "value", "parts", "prompt"))), None)
+    parts = list(_parts({"type": "message", "content": content, "phase": message.get("phase")}))
+    if any(message.get(name) in THINKING for name in ("role", "type", "channel")):
         parts = [("trace", text) for _, text in parts]
     details = list(_parts(message.get("reasoning_details")))
     fields = [_text(message.get(name)) for name in ("reasoning_content", "reasoning", "thinking")]
@@ -62,12 +82,12 @@ def read_message(message: Any) -> Said:
 
 
 def _parts(content: Any) -> Iterator[tuple[str, str]]:
-    """Each block's text, as `trace`, `summary` or `reply`. Images and tool calls have none."""
+    """Each block's text, as `trace`, `summary` or `reply`. Images, tool calls and remarks on the way have none."""
     for block in content if isinstance(content, list) else [content]:
         if not isinstance(block, dict):
             yield "reply", _text(block)
         elif (kind := block.get("type")) == "message":
-            yield from _parts(block.get("content"))
+            yield from _parts(block.get("content") if block.get("phase") != "commentary" else None)
         elif kind in ("redacted_thinking", "reasoning.encrypted", "reasoning.summary") or block.get("redacted"):
             yield "summary", _text(block.get("summary"))
         elif block.get("thought") is True:  # Gemini shows only summaries
@@ -85,6 +105,15 @@ def _text(value: Any) -> str:
     if isinstance(value, dict):
         return _text(value.get("text"))
     return "" if value is None else str(value)
+
+
+def _first_answer(turns: list[dict[str, Any]]) -> Said:
+    return next((read_message(turn) for turn in turns if _role(turn) in ANSWERING), Said())
+
+
+def _question(turn: dict[str, Any]) -> str:
+    text = read_message(turn).reply if _role(turn) in ASKING else ""
+    return "" if text.lstrip().startswith(TOOL_RESULTS) else text
 
 
 def _role(turn: dict[str, Any]) -> str:
