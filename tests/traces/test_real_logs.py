@@ -101,6 +101,13 @@ def test_feedback_is_not_the_question(load):
     assert tool.statement.tolist() == ["7 * 13?"]
 
 
+def test_a_role_is_read_however_it_is_typed_or_is_refused(load):
+    asked, answered = chat("2 + 2?", "4")
+    assert load([{"messages": [asked | {"role": " User."}, answered]}]).statement.tolist() == ["2 + 2?"]
+    with pytest.raises(StudyError, match="open with the role 'pupil'"):
+        load([{"messages": [asked | {"role": "pupil"}, answered]}])
+
+
 def test_worked_examples_are_not_feedback(load):
     chats = [chat(*example, question, "4") for question in ("2 + 2?", "1 + 3?") for example in (["1 + 1?", "2"], [])]
     assert sorted(load([{"messages": turns} for turns in chats]).statement) == ["1 + 3?"] * 2 + ["2 + 2?"] * 2

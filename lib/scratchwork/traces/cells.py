@@ -9,7 +9,7 @@ from scratchwork.params.traces import TraceField
 from scratchwork.records import StudyError
 from scratchwork.traces.columns import Columns
 from scratchwork.traces.thinking import thinking_and_reply
-from scratchwork.traces.turns import Said, is_chat, is_content, last_exchange, read_message
+from scratchwork.traces.turns import Said, is_chat, is_content, last_exchange, read_message, unknown_opener
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-"}
 TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "correct", "right", "pass", "c"), True) | dict.fromkeys(
@@ -93,6 +93,8 @@ class Cells:
         turns = structured(self.values["messages"])
         if not is_chat(turns):
             raise self.fault("messages", "must be a list of objects with a role and a content")
+        if role := unknown_opener(turns):
+            raise self.fault("messages", f"open with the role '{role[:30]}', not with system, user or assistant")
         question, said = last_exchange(turns, self.with_feedback)
         self.values["statement"] = self.values.get("statement") or question
         if not has_reply_column or self.text("reply") in (said.reply.strip(), thinking_and_reply(said.reply).reply):

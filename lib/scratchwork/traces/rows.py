@@ -238,7 +238,7 @@ def _condition(cells: Cells, spec: TraceSpec, likes: Mapping[str, str]) -> str:
 
 
 def _status(cells: Cells) -> str | None:
-    name = as_text(first_at(cells.values, "status.type", "status")).strip().casefold()  # SGLang gives an object
+    name = column_key(as_text(first_at(cells.values, "status.type", "status")))  # SGLang gives an object
     for words, status in FINISH_REASONS.items():
         if re.search(words, name):
             return status

@@ -22,8 +22,8 @@ FINISH_REASONS = {
     "error|time.?out|abort|cancel|expired|insufficient": "failed",
     "repetition": "looping",
     "malformed": "malformed",
-    r"stop|end.?(?:of.?)?turn|\beos|^(?:ok|success|succeeded|completed|done|finished|word)$": "complete",
-    r"^\d*$|unknown|unspecified|other|pause|tool.?(?:call|use)|function.?call|^(?:none|null|nan)$": None,
+    "stop|end.?(?:of.?)?turn|eos|^(?:ok|success|succeeded|completed|done|finished|word)$": "complete",
+    r"^\d*$|unknown|unspecified|other|pause|tool.?(?:call|use)|function.?call|^(?:none|null|nan|n_?a)$": None,
 }
 # Closed models, whose APIs show their thinking only in summary.
 SUMMARIZING_MODELS = re.compile(r"(?i)(?:^|[/.])(?:claude(?!-3)|gemini|gpt-[5-9]|o[134](?:-|$))[^/]*$")

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeGuard
 
+from scratchwork.formats import column_key
 from scratchwork.traces.thinking import split_thinking, thinking_and_reply
 
-ASKING = ("user", "human")
+ASKING = ("user", "human", "prompter")
+INSTRUCTING = ("system", "developer")
 ANSWERING = ("assistant", "gpt", "model", "ai", "bot", "reasoning")
 # What a turn's role, type or channel is called where the turn is thinking.
 THINKING = ("analysis", "commentary", "cot", "reasoning", "thinking", "thought")
@@ -23,6 +25,12 @@ class Said(NamedTuple):
 
 def is_chat(value: Any) -> TypeGuard[list[dict[str, Any]]]:
     return isinstance(value, list) and bool(value) and all(isinstance(turn, dict) and _role(turn) for turn in value)
+
+
+def unknown_opener(turns: list[dict[str, Any]]) -> str:
+    """The role that opens the chat, if it is not known. Later ones, such as a tool's, can be passed over."""
+    role = next((role for turn in turns if (role := _role(turn)) not in INSTRUCTING), "")
+    return "" if role in (*ASKING, *ANSWERING) else role
 
 
 def is_content(value: Any) -> bool:
@@ -117,7 +125,7 @@ def _question(turn: dict[str, Any]) -> str:
 
 
 def _role(turn: dict[str, Any]) -> str:
-    return str(turn.get("role") or turn.get("from") or "").casefold()
+    return column_key(str(turn.get("role") or turn.get("from") or ""))
 
 
 def _join(texts: list[str]) -> str:
