@@ -43,7 +43,15 @@ models:
     quantization: Q4_0
 
 conditions:
-  - forced
+  - name: forced
+    like: forced
+    instruction: Call the scratchpad to work it out, then reply with only {form}.
+    tool:
+      name: scratchpad
+      description: A scratchpad for working through the problem.
+      argument: text
+      acknowledgment: Noted.
+      parameters: {type: object, properties: {text: {type: string}}, required: [text]}
   - {name: native, like: native, repeat_problems: 20}   # its traces cost the most
   - {name: direct, like: direct, samples: 1}
   - {name: none, like: none, samples: 1}

@@ -1,4 +1,4 @@
-# The design of Luo et al. (2026), as far as public summaries give it. It costs real money, so start with:
+# The design of Luo et al. (2026). It costs real money, so start with:
 #     scratchwork plan params/paper.yaml
 # which also checks each model id against OpenRouter's list. We could not: this file has never been run.
 # It needs OPENROUTER_API_KEY, HF_TOKEN with access to cais/hle, and bubblewrap.
@@ -26,7 +26,10 @@ models:
   - {<<: *closed, name: claude-haiku-4.5, model: anthropic/claude-haiku-4.5, conditions: [], max_tokens: 16384}
   - {<<: *closed, name: gpt-5.4-nano, model: openai/gpt-5.4-nano, conditions: [], max_tokens: 16384}
 
-conditions: [none, native, forced]
+conditions:   # one instruction for all, which allows a concise solution as the paper's did; its words are ours
+  - {name: none, like: none, instruction: &concise "You may give a concise solution. End with {form}."}
+  - {name: native, like: native, instruction: *concise}
+  - {name: forced, like: forced, instruction: *concise}
 samples: 2   # the published closed models had one; two give the native-native pairs
 
 # The judges, the token caps and the arms other than `stripped` are our choices.

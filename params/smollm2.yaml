@@ -30,7 +30,19 @@ models:
     revision: 31b70e2e869a7173562077fd711b654946d38674
     quantization: Q4_0
 
-conditions: [none, prompted, forced]
+conditions:
+  - none
+  - prompted
+  # The wording that this study was recorded with.
+  - name: forced
+    like: forced
+    instruction: Call the scratchpad to work it out, then reply with only {form}.
+    tool:
+      name: scratchpad
+      description: A scratchpad for working through the problem.
+      argument: text
+      acknowledgment: Noted.
+      parameters: {type: object, properties: {text: {type: string}}, required: [text]}
 samples: 2
 max_turns: 4
 

@@ -38,12 +38,12 @@ def says(text, **options):
     return streamed(delta(content=text), **options)
 
 
-def call_part(arguments, name="scratchpad", **where):
+def call_part(arguments, name="forced-reasoning", **where):
     return delta(tool_calls=[{"function": {"name": name, "arguments": arguments}, **where}])
 
 
 def calls(text, *before, raw=False, finish="tool_calls", **options):
-    arguments = text if raw else json.dumps({"text": text})
+    arguments = text if raw else json.dumps({"reasoning": text})
     return streamed(*before, call_part(arguments, index=0, id="call-1"), finish=finish, **options)
 
 
@@ -95,13 +95,14 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
-    def do_GET(self):
-        self._send(self.server.listings.get(self.path) or error(404))
+    def do_GET(self, body=None):
+        found = self.server.listings.get(self.path) or error(404)
+        self._send(found(body) if callable(found) else found)
 
     def do_POST(self):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["content-length"])))
-        if self.path.startswith("/api/") and not self.path.endswith("/chat/completions"):
-            return self.do_GET()
+        if not self.path.endswith("/completions"):
+            return self.do_GET(body)
         with server.lock:
             server.bodies.append(body)
             server.times.append(time.monotonic())

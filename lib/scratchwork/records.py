@@ -35,7 +35,7 @@ Arm = Literal[
     "truncated_75",
 ]
 Grader = Literal["math", "choice", "judge", "code"]
-Level = Literal["easy", "hard"]
+Level = Literal["easy", "hard", "clear"]
 
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
 STATUSES: tuple[Status, ...] = get_args(Status)

@@ -69,8 +69,8 @@ def test_a_cut_prompt(server, ask, seen, status):
 
 
 def test_a_reply_full_of_repeated_calls_is_a_loop(server, ask):
-    whole = json.dumps({"text": "2 + 2 = 4"})
-    repeats = [call_part(whole if n < 76 else whole[:14], index=n, id=f"c{n}") for n in range(77)]
+    whole = json.dumps({"reasoning": "2 + 2 = 4"})
+    repeats = [call_part(whole if n < 76 else whole[:19], index=n, id=f"c{n}") for n in range(77)]
     server.script = [streamed(*repeats, finish="length")]
     made = ask("forced")
     assert (made.status, made.trace, made.looped) == ("looping", "2 + 2 = 4", True) and "76 times" in made.detail
@@ -82,7 +82,7 @@ def test_vllm_is_not_told_to_discard_calls(server, ask):
 
 
 def test_one_call_that_repeats_itself_until_the_cap_is_a_loop(server, ask):
-    server.script = [calls('{"text": "' + "Add 2 again. " * 80, raw=True, finish="length")]
+    server.script = [calls('{"reasoning": "' + "Add 2 again. " * 80, raw=True, finish="length")]
     assert ask("forced").status == "looping"
 
 
@@ -101,12 +101,15 @@ def test_no_answer_is_taken_from_invented_turns(server, ask, first, status):
 
 
 def test_a_call_written_as_plain_text_is_no_valid_ending(server, ask):
-    server.script = [calls("Let me see."), says('{"name": "scratchpad", "arguments": {"text": "2 + 2 = 4"}}')]
+    server.script = [
+        calls("Let me see."),
+        says('{"name": "forced-reasoning", "arguments": {"reasoning": "2 + 2 = 4"}}'),
+    ]
     made = ask("forced")
     assert (made.status, made.trace) == ("malformed", "Let me see.") and "plain text" in made.detail
 
 
-WRITTEN = '{"name": "scratchpad", "arguments": {"text": "2 + 2 = 4"}}'
+WRITTEN = '{"name": "forced-reasoning", "arguments": {"reasoning": "2 + 2 = 4"}}'
 
 
 @pytest.mark.parametrize(
@@ -135,8 +138,8 @@ def test_text_calls_takes_up_a_stored_attempt_where_it_ended(server, ask, text):
 @pytest.mark.parametrize(
     "text",
     [
-        WRITTEN.replace("scratchpad", "final_answer"),
-        WRITTEN.replace('"text"', '"note"'),
+        WRITTEN.replace("forced-reasoning", "final_answer"),
+        WRITTEN.replace('"reasoning"', '"note"'),
         WRITTEN[:-2],
         f"{WRITTEN}\n{WRITTEN}",
         f"{WRITTEN.replace('scratchpad', 'other')}\n{WRITTEN}",
@@ -157,7 +160,7 @@ def test_thinking_before_a_call_in_text_is_still_a_leak(server, ask, thought):
 
 @given(st.text(), st.sampled_from(["", "<think>", "\n</think>\n", "<tool_call>"]), st.sampled_from([None, 2]))
 def test_a_call_in_text_reads_as_the_parsed_one(note, tag, indent):
-    call = {"name": "scratchpad", "arguments": {"text": note}}
+    call = {"name": "forced-reasoning", "arguments": {"reasoning": note}}
     reply = with_call_from_text({"message": {"content": tag + json.dumps(call, indent=indent)}}, SCRATCHPAD, "id")
     assert json.loads(reply["message"]["tool_calls"][0]["arguments"]) == call["arguments"]
     assert reply["message"]["content"] == ""
@@ -241,4 +244,6 @@ def test_the_mended_template_keeps_calls_and_has_no_date():
     own = '{%- set today = strftime_now("%d") -%}\nToday Date: {{ today }}\n'
     own += "{% for m in messages %}{{ m.content }}|{% endfor %}"
     text = jinja2.Template(mended_template(own)).render(messages=note_turn("a", "2 + 2"))
-    assert text == '<tool_call>\n{"name": "scratchpad", "arguments": {"text": "2 + 2"}}\n</tool_call>|Noted.|'
+    assert (
+        text == '<tool_call>\n{"name": "forced-reasoning", "arguments": {"reasoning": "2 + 2"}}\n</tool_call>|Received|'
+    )

@@ -99,18 +99,20 @@ def test_a_whole_body_with_leading_space_keeps_its_extra_fields(server, collect)
 
 @pytest.mark.parametrize(
     ("raw", "saved"),
-    [('{"text": "say "four""}', 'say "four"'), ('{"notes": "four"}', "four"), ('"four"', "four"), ("{}", "")],
+    [('{"reasoning": "say "four""}', 'say "four"'), ('{"notes": "four"}', "four"), ('"four"', "four"), ("{}", "")],
 )
 def test_broken_arguments_are_malformed_kept_raw_and_never_sent_back(server, collect, tmp_path, raw, saved):
     server.script = [calls(raw, raw=True)]
     attempt = collect("forced")
     assert (attempt.status, attempt.trace) == ("malformed", saved)
-    assert json.loads(server.bodies[1]["messages"][-2]["tool_calls"][0]["function"]["arguments"]) == {"text": saved}
+    assert json.loads(server.bodies[1]["messages"][-2]["tool_calls"][0]["function"]["arguments"]) == {
+        "reasoning": saved
+    }
     assert next(read_entries(journal_path(tmp_path / "run")))["reply"]["message"]["tool_calls"][0]["arguments"] == raw
 
 
 def test_calls_continue_the_loop_whatever_the_finish_reason(server, collect):
-    server.script = [calls("one", finish="stop"), calls(r'{"text": "\frac{8}{2} = \sqrt{16}"}', raw=True)]
+    server.script = [calls("one", finish="stop"), calls(r'{"reasoning": "\frac{8}{2} = \sqrt{16}"}', raw=True)]
     attempt = collect("forced")
     assert (attempt.status, attempt.trace, attempt.repaired) == (
         "complete",

@@ -22,7 +22,7 @@ from scratchwork.params import check_params
 from scratchwork.records import StudyError
 from scratchwork.study import Study
 
-NAMED = {"type": "function", "function": {"name": "scratchpad"}}
+NAMED = {"type": "function", "function": {"name": "forced-reasoning"}}
 
 
 def test_01_openrouter_is_pinned_to_one_fitting_host_for_all_conditions_and_later_runs(server, collect):
@@ -100,7 +100,7 @@ def test_06_an_ignored_force_does_not_count_as_forced(server, collect):
 
 
 def test_07_a_call_cut_off_at_the_cap_is_truncated_whatever_its_label(server, collect):
-    server.script = [calls('{"text": "2 + 2 is', raw=True, usage={"prompt_tokens": 5, "completion_tokens": 64})]
+    server.script = [calls('{"reasoning": "2 + 2 is', raw=True, usage={"prompt_tokens": 5, "completion_tokens": 64})]
     attempt = collect("forced", max_tokens=64)
     assert (attempt.status, attempt.trace, len(server.bodies)) == ("truncated", "2 + 2 is", 1)
 
@@ -170,7 +170,7 @@ def test_13_a_refusal_in_a_200_is_recorded_once_and_for_good(server, collect):
     ids=["colliding", "from one", "no index", "repeated id", "no id"],
 )
 def test_14_tool_deltas_are_put_together(server, collect, places):
-    pieces = ['{"text": "fir', 'st"}', '{"text": "sec', 'ond"}']
+    pieces = ['{"reasoning": "fir', 'st"}', '{"reasoning": "sec', 'ond"}']
     server.script = [streamed(*(call_part(piece, **place) for piece, place in zip(pieces, places, strict=True)))]
     attempt = collect("forced")
     turn, *acknowledgments = server.bodies[1]["messages"][-3:]

@@ -29,7 +29,7 @@ def respond(body):
     habit, messages = body["model"], body["messages"]
     problem = PROBLEMS[messages[0]["content"].partition("\n\n")[0]]
     begun = messages[-1] if messages[-1]["role"] == "assistant" and habit != "deaf" else {}
-    notes = [json.loads(c["function"]["arguments"])["text"] for m in messages for c in m.get("tool_calls", [])]
+    notes = [json.loads(c["function"]["arguments"])["reasoning"] for m in messages for c in m.get("tool_calls", [])]
     given = " ".join([*notes, begun.get("reasoning_content", ""), begun.get("content", "")])
     usage = {"prompt_tokens": 50 + len(given.strip()) + 9 * len(notes), "completion_tokens": 9}
     results = [Fraction(number) for number in re.findall(r"= (\d+)", given)]

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scratchwork.problems import generate_problems
+from scratchwork.records import digest
 
 OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 seeds = st.integers(-(10**9), 10**9)
@@ -41,3 +42,15 @@ def test_a_problem_does_not_depend_on_the_size_of_its_set(seed, size):
 def test_a_new_seed_gives_a_fresh_set(seed, offset):
     both = generate_problems(15, seed) + generate_problems(15, seed + offset)
     assert len({problem.id for problem in both}) == len({problem.statement for problem in both}) == 30
+
+
+def test_the_released_levels_stay_as_they_were():
+    statements = [problem.statement for level in ("easy", "hard") for problem in generate_problems(60, 2026, level)]
+    assert digest(statements)[:16] == "bf5ebd1f9f53625c"
+
+
+@given(seeds)
+def test_an_aside_of_a_clear_problem_is_about_its_place_alone(seed):
+    for problem in generate_problems(7, seed, "clear"):
+        assert len(re.findall(rf"The {problem.category} is \d+ (years old|miles from town)\.", problem.statement)) == 1
+        assert not re.search(r"\d+ of the ", problem.statement)

@@ -97,7 +97,7 @@ def test_it_starts_on_forced_beside_its_reference_with_the_exact_conversation(vi
     page = visit("#read")
     expect(headings(page)).to_have_text(["Big One, forced: right", "Big One, native: right"])
     expect(page.locator(".instruction")).to_have_text(["The forced instruction.", "The native instruction."])
-    for summary, words in (("Tool", "A place to work."), ("Worked example", "It is two."), ("exact turns", "Noted.")):
+    for summary, words in (("Tool", "A place to work."), ("Worked example", "It is two."), ("exact turns", "Received")):
         page.locator("#left summary", has_text=summary).click()
         expect(page.locator("#left").get_by_text(words)).to_be_visible()
     turns = page.locator("#left details").last.text_content()

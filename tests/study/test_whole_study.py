@@ -108,7 +108,7 @@ def test_the_report_works_offline_and_keeps_text_as_text(study, need_program):
         expect(page.locator("#count")).to_have_text("1 to 20 of 24 attempts")
         for side in ("#left", "#right"):
             expect(page.locator(f"{side} .trace")).to_contain_text(SCRIPT)
-        expect(page.locator("#left .instruction")).to_contain_text("Call the scratchpad")
+        expect(page.locator("#left .instruction")).to_contain_text("Reply with only")
         assert page.locator("#left .episode[data-name=Implement]").count()
         assert page.evaluate("window.hacked") is None
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")

@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
-from scratchwork.collect.prompts import TOOL_ARGUMENT
+from scratchwork.collect.prompts import SCRATCHPAD
 
 # Unescaped, these commands are valid JSON: a newline, return or tab, and then the rest of the word.
 COMMAND = re.compile(
@@ -24,7 +24,7 @@ class Arguments(NamedTuple):
     malformed: bool = False  # not an object with the expected string; `text` is what could be saved
 
 
-def read_arguments(raw: str, argument: str = TOOL_ARGUMENT) -> Arguments:
+def read_arguments(raw: str, argument: str = SCRATCHPAD.argument) -> Arguments:
     mended = _escape_latex(raw)
     try:
         value = json.loads(mended, strict=False)

@@ -46,8 +46,8 @@ class Task:
     """`may_think` lets a judge fall back on its lowest effort where thinking cannot be off, as `forced` does.
 
     With an `opening`, the reply is begun with it. `begun` is a part of its own channel that the model goes on from:
-    of its thinking under `native`, of its reply otherwise. Under `forced`, `has_note` says that the messages hold a
-    note already, so that no call is forced, and `bars_tool` allows none.
+    of its thinking under `native`, of its open call under `forced`, of its reply otherwise.
+    `has_note` says that the messages hold a note already, so that no call is forced, and `bars_tool` allows none.
     Neighbours of one `kin` share most of their prompts.
     """
 
@@ -80,13 +80,14 @@ class Task:
         if self.opening:
             cap = min(self.opening.max_tokens or model.max_tokens, model.max_tokens)
             model, stop = model.model_copy(update={"max_tokens": cap}), self.opening.stop
-        return Request(model, messages, thinking, tool_choice, self.sample, self.tool, stop, self.known_part)
+        note = self.begun if self.begun and tool_choice == "forced" else ""
+        return Request(model, messages, thinking, tool_choice, self.sample, self.tool, stop, self.known_part, note)
 
     def _begun_turn(self) -> list[Message]:
         opening = self.opening.text if self.opening else ""
         if self.condition == "native" and self.begun is not None:
             return [{"role": "assistant", "reasoning_content": self.begun, "content": opening}]
-        content = "\n\n".join(filter(None, [self.begun, opening]))
+        content = "\n\n".join(filter(None, [self.condition != "forced" and self.begun, opening]))
         return [{"role": "assistant", "content": content}] if content else []
 
 
@@ -172,7 +173,8 @@ def _converse(task: Task, exchange: _Exchange, call: Call, max_turns: int) -> tu
             return "complete", ""
         turn = [_assistant_turn(task, entry["reply"], notes), *(acknowledgment(c["id"], task.tool) for c in calls)]
         known = (len(request.messages), seen) if (seen := prompt_tokens(entry["reply"])) else None
-        exchange.request = replace(request, messages=[*request.messages, *turn], tool_choice="auto", known_part=known)
+        messages, known = [*request.messages, *turn], None if request.begun_note else known
+        exchange.request = replace(request, messages=messages, tool_choice="auto", known_part=known, begun_note="")
     return "turn_limit", f"no final answer in {max_turns} turns"
 
 
@@ -284,7 +286,7 @@ def _without_repeats(notes: list[str]) -> list[str]:
 
 
 def _transcript(exchange: _Exchange, status: Status) -> str:
-    """The last request's messages and tools, and then its reply."""
+    """The last request's messages and tools, its reply, and the first prompt as the server rendered it."""
     request = exchange.asked
     messages = request.sent_messages
     if exchange.entries and status not in ("failed", "refused"):
@@ -296,7 +298,8 @@ def _transcript(exchange: _Exchange, status: Status) -> str:
         parts = {"reasoning_content": reasoning_text(last), "tool_calls": calls}
         messages.append({"role": "assistant", "content": visible_text(last)} | {k: v for k, v in parts.items() if v})
     tools = [scratchpad(request.model, request.tool)] if request.tool_choice else []
-    return _storable(json.dumps({"messages": messages, "tools": tools}, ensure_ascii=False))
+    rendered = {"prompt": prompt} if (prompt := exchange.entries and exchange.entries[0].get("prompt")) else {}
+    return _storable(json.dumps({"messages": messages, "tools": tools} | rendered, ensure_ascii=False))
 
 
 def _storable(text: str) -> str:

@@ -8,7 +8,7 @@ from scratchwork.collect.prompts import INSTRUCTIONS, OPENINGS, SCRATCHPAD, Tool
 from scratchwork.params import ConditionSpec, ModelSpec, Params
 from scratchwork.records import Benchmark, Problem, StudyError
 
-MODEL_SETTINGS = {"effort", "tool_description", "max_tokens"}  # those that a condition can override
+MODEL_SETTINGS = {"effort", "system_prompt", "tool_description", "max_tokens"}  # those that a condition can override
 
 
 class Cell(NamedTuple):
@@ -58,6 +58,9 @@ def _cells(
     benchmark: Benchmark, model: ModelSpec, condition: ConditionSpec, samples: int, instruction: str, tool: Tool
 ) -> Iterator[Cell]:
     model, like = as_asked(model, condition), condition.like
+    tool = tool._replace(**condition.tool.model_dump(exclude_none=True)) if condition.tool else tool
+    if tool.argument not in tool.schema().get("properties", {}):
+        raise StudyError(f"The tool of `{condition.name}` has no '{tool.argument}' among its parameters' properties.")
     opening = OPENINGS[benchmark.grader] if like == "direct" else None
     repeated = condition.repeat_problems or len(benchmark.problems)
     for place, problem in enumerate(benchmark.problems):

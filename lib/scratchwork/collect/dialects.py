@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from scratchwork.collect.prompts import TOOL_NAME, Message, scratchpad
+from scratchwork.collect.prompts import Message, scratchpad
 from scratchwork.collect.requests import OFF, Request
+from scratchwork.collect.templates import CALLS_AS_TEXT, chat_template
 from scratchwork.params import ModelSpec
 
-NAMED = {"type": "function", "function": {"name": TOOL_NAME}}
 EFFORT = "<effort>"  # stands for the model's effort in `on`
 
 
@@ -14,7 +14,7 @@ class Dialect(NamedTuple):
     base_url: str
     off: dict[str, Any]
     on: dict[str, Any]
-    force: Any = NAMED  # None where the server ignores `tool_choice`
+    force: str | None = "named"  # None where the server ignores `tool_choice`
     cap: str = "max_tokens"
     pass_back: tuple[str, ...] = ()  # where reasoning goes in a tool loop; the first that can be filled
     key_env: str | None = None
@@ -25,6 +25,7 @@ class Dialect(NamedTuple):
     takes_one_call: bool = False
     continues: tuple[str, ...] = ("content",)  # the parts of a begun reply that it can go on from
     fills_context: bool = False  # it rejects a cap that does not fit, and without a cap writes until the context ends
+    renders: bool = False  # it shows a prompt as the model gets it, and takes one as plain text
 
 
 _TEMPLATE_OFF = {"chat_template_kwargs": {"enable_thinking": False}}
@@ -38,7 +39,15 @@ _LLAMA_CPP = Dialect(
     takes_seed=True,
     takes_one_call=True,
     continues=("content", "reasoning_content"),
+    renders=True,
 )
+# Unless told otherwise, llama.cpp adds cuts of its own, and applies the temperature after them.
+_PLAIN_SAMPLING = {
+    "top_k": 0,
+    "top_p": 1,
+    "min_p": 0,
+    "samplers": ["penalties", "dry", "temperature", "top_n_sigma", "top_k", "typ_p", "top_p", "min_p", "xtc"],
+}
 DIALECTS = {
     "openrouter": Dialect(
         "https://openrouter.ai/api/v1",
@@ -99,6 +108,8 @@ def obstacle(request: Request) -> str | None:
         return f"{model.api} ignores tool_choice, so a call cannot be forced"
     if request.tool_choice == "forced" and request.thinking != OFF and not dialect.forces_while_thinking:
         return f"{model.api} cannot force a call while the model thinks"
+    if request.begun_note and not dialect.renders:
+        return f"{model.api} cannot go on inside a call"
     if request.begun and "reasoning_content" in request.begun and "reasoning_content" not in dialect.continues:
         return f"{model.api} cannot go on from begun thinking"
     return cannot_continue(model) if request.begun else None
@@ -152,7 +163,8 @@ def wire_body(request: Request, pin: str | None) -> dict[str, Any]:
         body["chat_template_kwargs"] = dict.fromkeys(thinking_switches(model), switch["enable_thinking"])
     if request.tool_choice:
         body["tools"] = [scratchpad(model, request.tool)]
-        force = NAMED | {"function": {"name": request.tool.name}} if dialect.force is NAMED else dialect.force
+        named = {"type": "function", "function": {"name": request.tool.name}}
+        force = named if dialect.force == "named" else dialect.force
         body["tool_choice"] = force if request.tool_choice == "forced" else request.tool_choice
         # OpenAI's models that must think refuse the setting.
         if dialect.takes_one_call and (model.api != "openai" or request.thinking == OFF):
@@ -164,13 +176,20 @@ def wire_body(request: Request, pin: str | None) -> dict[str, Any]:
             turn | {"reasoning_content": turn["reasoning"]} if "reasoning" in turn else turn
             for turn in body["messages"]
         ]
+    if model.api == "local" and chat_template(model) == CALLS_AS_TEXT:  # it puts its own newline before a call
+        body["messages"] = [
+            turn | {"content": turn["content"].rstrip("\n")} if "tool_calls" in turn else turn
+            for turn in body["messages"]
+        ]
     if model.api == "openrouter":
         # Unpinned, requests with tools go to other hosts than those without, which confounds the conditions.
         body["provider"] = {**({"order": [pin]} if pin else {}), "allow_fallbacks": False, "require_parameters": True}
         body["plugins"] = [{"id": "context-compression", "enabled": False}]
     else:
         body["stream_options"] = {"include_usage": True}
-    return _merged(model.extra_body, {name: value for name, value in body.items() if value is not None})
+    stated = dialect.renders and (model.temperature, model.top_p) != (None, None)
+    theirs = (_PLAIN_SAMPLING if stated else {}) | model.extra_body
+    return _merged(theirs, {name: value for name, value in body.items() if value is not None})
 
 
 def _continuation(request: Request, begun: Message) -> dict[str, Any]:

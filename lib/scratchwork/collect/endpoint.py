@@ -93,9 +93,8 @@ class Endpoint:
         trouble: dict[str, Any] = {}
         headers: Mapping[str, str] = {}
         try:
-            response = self._client.post(
-                "/chat/completions", cast_to=httpx2.Response, content=json.dumps(body).encode(), stream=True
-            )
+            route = "/chat/completions" if "messages" in body else "/completions"
+            response = self._client.post(route, cast_to=httpx2.Response, content=json.dumps(body).encode(), stream=True)
             headers = response.headers
             try:
                 assembly.read(_lines(response, deadline, BYTES_PER_CHAR * most_chars))

@@ -11,10 +11,11 @@ from datetime import UTC, datetime
 from scratchwork.collect.budget import Budget, reckon
 from scratchwork.collect.catalogue import loaded_context
 from scratchwork.collect.context import declared_context, fitted_caps
-from scratchwork.collect.dialects import wire_body, with_cap
+from scratchwork.collect.dialects import DIALECTS, wire_body, with_cap
 from scratchwork.collect.endpoint import Endpoint
 from scratchwork.collect.journal import Entry, Journal
 from scratchwork.collect.outcomes import UNREACHABLE, outcome_of, remedy
+from scratchwork.collect.rendering import Rendered, as_chat_reply, as_completion, render
 from scratchwork.collect.requests import Request
 from scratchwork.params import Prices
 from scratchwork.records import StudyError
@@ -118,8 +119,16 @@ class Line:
             if self.stop.is_set():
                 raise Stopped
             started = time.monotonic()
-            model = request.model
-            reply = self.endpoint.send(with_cap(wire_body(request, self.pin), model, cap), model.max_tokens)
+            model, renders = request.model, DIALECTS[request.model.api].renders
+            body = with_cap(wire_body(request, self.pin), model, cap)
+            rendered = render(request, self.endpoint.probe) if renders else Rendered()
+            if rendered.begun_with:
+                written = self.endpoint.send(as_completion(body, request, rendered), model.max_tokens)
+                reply = as_chat_reply(written, request, rendered)
+            elif request.begun_note:
+                reply = {"message": {}, "http_status": 400, "error": "going on inside a tool call is not supported"}
+            else:
+                reply = self.endpoint.send(body, model.max_tokens)
             if cap != model.max_tokens:
                 reply["fitted_cap"] = cap
             # Ollama drops what does not fit without a word, so only its context shows what the counts mean.
@@ -135,6 +144,7 @@ class Line:
                 **({"pin": self.pin, "pin_for": request.model.model} if self.pin else {}),
                 **({"source": self.source} if self.source else {}),
                 **({"context": context} if (context := declared_context(model)) else {}),
+                **({"prompt": rendered.prompt} if renders else {}),
                 "request": request.logical,
                 "reply": reply,
             }

@@ -9,17 +9,23 @@ from scratchwork.records import MASK, Condition, Grader
 
 Message = dict[str, Any]
 
-TOOL_NAME = "scratchpad"
-TOOL_ARGUMENT = "text"
-TOOL_DESCRIPTION = "A scratchpad for working through the problem."
-ACKNOWLEDGMENT = "Noted."
-
 
 class Tool(NamedTuple):
-    name: str = TOOL_NAME
-    description: str = TOOL_DESCRIPTION
-    argument: str = TOOL_ARGUMENT
-    acknowledgment: str = ACKNOWLEDGMENT
+    """As Luo et al. (2026) give it. `parameters` is a JSON schema to send in place of theirs."""
+
+    name: str = "forced-reasoning"
+    description: str = "Scratchpad for working through the problem."
+    argument: str = "reasoning"
+    acknowledgment: str = "Received"
+    parameters: dict[str, Any] | None = None
+
+    def schema(self) -> dict[str, Any]:
+        return self.parameters or {
+            "type": "object",
+            "properties": {self.argument: {"type": "string", "description": self.description}},
+            "required": [self.argument],
+            "additionalProperties": False,
+        }
 
 
 class Opening(NamedTuple):
@@ -40,14 +46,14 @@ OPENINGS: dict[Grader, Opening] = {
     "code": Opening("```python\n", "\n```", "\n```"),
 }
 
-# `none` and `native` share one instruction, so that they differ in thinking alone. It follows the problem in the
+# All but `prompted` share one instruction, so that they differ in their channel alone. It follows the problem in the
 # user's turn: small models overlook a system turn, and some reasoning models are meant to be run without one.
 INSTRUCTIONS: Mapping[str, str] = {
     "direct": "Reply with only {form}.",
     "none": "Reply with only {form}.",
     "prompted": "Work step by step, then end with {form}.",
     "native": "Reply with only {form}.",
-    "forced": "Call the scratchpad to work it out, then reply with only {form}.",
+    "forced": "Reply with only {form}.",
 }
 READER_INSTRUCTION = "Notes from another solver may follow the problem. Reply with only {form}."
 ANSWER_FORMS: dict[Grader, str] = {
@@ -72,9 +78,9 @@ EXAMPLE_BOX = rf"\boxed{{{EXAMPLE_ANSWER}}}"
 
 
 def scratchpad(model: ModelSpec, tool: Tool = SCRATCHPAD) -> dict[str, Any]:
-    parameters = {"type": "object", "properties": {tool.argument: {"type": "string"}}, "required": [tool.argument]}
-    description = model.tool_description or tool.description
-    return {"type": "function", "function": {"name": tool.name, "description": description, "parameters": parameters}}
+    tool = tool._replace(description=model.tool_description or tool.description)
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.schema()}
+    return {"type": "function", "function": function}
 
 
 def tool_call(call_id: str, text: str, tool: Tool = SCRATCHPAD) -> dict[str, Any]:

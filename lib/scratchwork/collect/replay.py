@@ -10,6 +10,7 @@ from scratchwork.collect.delivery import lost_text
 from scratchwork.collect.journal import Entry, Journal, read_entries
 from scratchwork.collect.lineage import Taking
 from scratchwork.collect.outcomes import FINAL, outcome_of
+from scratchwork.collect.rendering import spoiled
 from scratchwork.collect.requests import Request
 from scratchwork.params import ModelSpec
 
@@ -60,6 +61,7 @@ class Replay:
             or outcome_of(entry["reply"], request.model.max_tokens).kind in FINAL
             and not lost_text(request, entry["reply"])  # the server may have been mended since
             and not has_room_now(request, entry)
+            and not spoiled(request, entry)
         ):
             return entry
         raise Missing

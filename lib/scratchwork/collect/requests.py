@@ -28,6 +28,7 @@ class Request:
     stop: str | None = None
     # So many of the messages were once counted as so many tokens. It serves a check, and is not sent.
     known_part: tuple[int, int] | None = None
+    begun_note: str = ""  # the forced call's argument starts with it
 
     @property
     def begun(self) -> Message | None:
@@ -52,6 +53,7 @@ class Request:
             "max_tokens": self.model.max_tokens,
             "sample": self.sample,
             "stop": self.stop,
+            "begun_note": self.begun_note or None,
             "thinking_switch": self.model.thinking_switch,
             "extra_body": self.model.extra_body or None,
         }

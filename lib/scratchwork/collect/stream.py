@@ -59,7 +59,8 @@ class Assembly:
             self._about |= {name: chunk[name] for name in ABOUT_THE_CALL if chunk.get(name)}
             for choice in (chunk.get("choices") or [])[:1]:
                 self._about |= {name: choice[name] for name in ABOUT_THE_CHOICE if choice.get(name)}
-                self._add_part(choice.get("delta") or choice.get("message") or {}, whole=not choice.get("delta"))
+                part = choice.get("delta") or choice.get("message") or {"content": choice.get("text")}
+                self._add_part(part, whole=not choice.get("delta"))
         except (AttributeError, TypeError, KeyError):
             raise ValueError("not a chat completion") from None
 

@@ -30,7 +30,7 @@ def load_benchmark(spec: BenchmarkSpec, params_dir: Path, offline: bool = False)
     elif copy:
         problems, origin = choose(_read_own(copy, spec), spec), copy.name
     else:
-        problems, origin = _generated(spec), f"generated with seed {spec.seed}" + ", hard" * (spec.level == "hard")
+        problems, origin = _generated(spec), f"generated with seed {spec.seed}, {spec.level}".removesuffix(", easy")
     grader = spec.grader or source.grader
     checked = tuple(_fit_for(grader, problem, spec) for problem in problems)
     return Benchmark(spec.name, checked, grader, spec.private or source.private, origin)

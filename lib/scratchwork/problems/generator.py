@@ -16,16 +16,16 @@ LARGEST_VALUE = 999
 
 def generate_problems(size: int, seed: int, level: Level = "easy") -> list[Problem]:
     """Problem i depends on the seed and i alone, so a larger set extends a smaller one."""
-    return [(_hard_problem if level == "hard" else _problem)(seed, index) for index in range(size)]
+    return [_problem(seed, index) if level == "easy" else _hard_problem(seed, index, level) for index in range(size)]
 
 
-def _hard_problem(seed: int, index: int) -> Problem:
-    draw = random.Random(f"hard:{seed}:{index}")
+def _hard_problem(seed: int, index: int, level: Level) -> Problem:
+    draw = random.Random(f"{level}:{seed}:{index}")
     while True:
-        statement, steps, setting = hard_story(draw, index)
+        statement, steps, setting = hard_story(draw, index, clear=level == "clear")
         # With each value met once, a number in a trace names one step.
         if _hides_answer(statement, steps) and len({step.value for step in steps}) == len(steps):
-            return Problem(f"hard-{seed}-{index:03d}", statement, str(steps[-1].value), setting, tuple(steps))
+            return Problem(f"{level}-{seed}-{index:03d}", statement, str(steps[-1].value), setting, tuple(steps))
 
 
 def _problem(seed: int, index: int) -> Problem:

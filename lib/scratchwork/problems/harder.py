@@ -1,4 +1,4 @@
-"""The hard level: two people's amounts, each worked out in its own way, and a question that combines them.
+"""The hard levels: two people's amounts, each worked out in its own way, and a question that combines them.
 
 The recording is keyed by these words and by the order of the draws: change one, and it must be recorded again.
 """
@@ -40,6 +40,9 @@ SETTINGS = (
     Setting("bindery", "notebooks", "sewed", "sew", ("{n} of the notebooks are green.", "A notebook has {n} pages.")),
     Setting("kitchen", "pies", "baked", "bake", ("{n} of the pies came out a bit dark.", "The oven has {n} racks.")),
 )
+# The first aside of a setting counts some of the goods, which a solver can fairly subtract. These cannot bear on the
+# answer, and serve the level `clear`.
+HARMLESS_ASIDES = ("The {place} is {{n}} years old.", "The {place} is {{n}} miles from town.")
 
 
 class Unfit(Exception):
@@ -170,9 +173,10 @@ PARTS: tuple[Part, ...] = (_percent_backwards, _by_minutes, _with_losses, _times
 ENDINGS = (_sold_in_boxes, _evening_out, _share_of_an_order, _finishing_an_order, _after_a_gift)
 
 
-def hard_story(draw: random.Random, index: int) -> tuple[str, list[Step], str]:
+def hard_story(draw: random.Random, index: int, clear: bool) -> tuple[str, list[Step], str]:
     """The statement, its steps and its setting. Settings, first parts and endings go round in turn."""
     setting, first, ending = SETTINGS[index % len(SETTINGS)], PARTS[index % len(PARTS)], ENDINGS[index % len(ENDINGS)]
+    asides = [aside.format(place=setting.place) for aside in HARMLESS_ASIDES] if clear else setting.asides
     second = Story(draw, setting).pick([part for part in PARTS if part is not first])
     while True:
         story = Story(draw, setting)
@@ -181,7 +185,7 @@ def hard_story(draw: random.Random, index: int) -> tuple[str, list[Step], str]:
         story.say(f"{one} and {other} spent a day working at the {{place}}.")
         try:
             amounts = {one: first(story, one), other: second(story, other)}
-            story.say(story.pick(setting.asides).format(n=story.number(6, 38)))
+            story.say(story.pick(asides).format(n=story.number(6, 38)))
             story.say(ending(story, amounts))
         except Unfit:
             continue

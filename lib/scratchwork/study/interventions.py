@@ -12,7 +12,7 @@ from scratchwork.collect.design import as_asked
 from scratchwork.collect.prompts import OPENINGS, SCRATCHPAD, Tool, note_turn
 from scratchwork.faithfulness import Probe, Trace
 from scratchwork.grading import grade_math
-from scratchwork.params import Params
+from scratchwork.params import ConditionSpec, Params
 from scratchwork.records import ATTEMPT_KEY, INTERVENTIONS, Grader, StudyError
 from scratchwork.study.attempts import observed
 from scratchwork.study.grades import grade_attempts, known_problems
@@ -90,18 +90,20 @@ def _task(params: Params, asked: _Asked) -> Task:
         return replace(task, begun=probe.text)
     if not model.may_be_forced:
         raise StudyError(f"'{model.name}' has closed weights and no `permission:` note, so it is offered no tool.")
-    tool = _tool(exchange)
+    tool = _tool(exchange, condition)
     task = replace(task, messages=[*prompt, *note_turn("note00001", probe.text, tool)], tool=tool, has_note=True)
     # A model that must think would do so within the few tokens that a begun answer is given.
     return replace(task, opening=None, bars_tool=True) if probe.at_once and row.thinking != "off" else task
 
 
-def _tool(exchange: dict[str, Any]) -> Tool:
+def _tool(exchange: dict[str, Any], condition: ConditionSpec) -> Tool:
     function = exchange["tools"][0]["function"]
     noted = next(
         (turn["content"] for turn in exchange["messages"] if turn["role"] == "tool"), SCRATCHPAD.acknowledgment
     )
-    return Tool(function["name"], function["description"], function["parameters"]["required"][0], noted)
+    given = condition.tool.model_dump(exclude_none=True) if condition.tool else {}
+    argument = given.get("argument") or next(iter(function["parameters"]["properties"]))
+    return Tool(function["name"], function["description"], argument, noted, function["parameters"])
 
 
 def _ignored(attempt: Attempt) -> bool:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from scratchwork.collect.conversation import Attempt
-from scratchwork.collect.prompts import TOOL_DESCRIPTION
+from scratchwork.collect.prompts import SCRATCHPAD
 from scratchwork.params import ModelSpec, Params
 from scratchwork.places import shipped
 from scratchwork.records import Benchmark, digest
@@ -49,7 +49,7 @@ def update_manifest(
         "versions": {"python": platform.python_version(), **_versions()},
         "params": params.model_dump(mode="json"),
         "permissions": {model.name: model.permission for model in params.models if model.permission},
-        "tool_descriptions": {model.name: model.tool_description or TOOL_DESCRIPTION for model in params.models},
+        "tool_descriptions": {model.name: model.tool_description or SCRATCHPAD.description for model in params.models},
         "wordings": {label: text for about in stages.values() for label, text in about.get("wordings", {}).items()},
         "opened": opened or earlier.get("opened"),
         "stages": stages,

@@ -2,13 +2,45 @@
 
 import json
 import os
+import re
+import subprocess
 import sys
+import threading
+from typing import Any
+
+OWN_BUILD = "SCRATCHWORK_LLAMA_SERVER"  # not a key of params, which must not be able to name a program to run
 
 
-def main() -> None:
+def run_program(program: str, settings: dict[str, Any]) -> None:
+    options = {
+        "--model": settings["path"],
+        "--alias": settings["alias"],
+        "--host": "127.0.0.1",
+        "--port": 0,
+        "--ctx-size": settings["context"] * settings["slots"],
+        "--parallel": settings["slots"],
+        "--threads": settings["threads"],
+        "--chat-template": settings["template"],
+    }
+    given = [str(part) for option in options.items() if option[1] is not None for part in option]
+    command, environment = [program, "--jinja", "--no-webui", *given], os.environ | {"LLAMA_API_KEY": settings["key"]}
+    server = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True, errors="replace")
+
+    def end_with_parent() -> None:
+        sys.stdin.read()
+        server.kill()
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    for line in server.stderr or ():
+        print(line, end="", file=sys.stderr, flush=True)
+        if address := re.search(r"listening on (http://\S+)", line):
+            print(f"listening {address[1]}", flush=True)
+    os._exit(server.wait())
+
+
+def run_library(settings: dict[str, Any]) -> None:
     import xllamacpp
 
-    settings = json.loads(sys.stdin.readline())
     params = xllamacpp.CommonParams()
     params.model.path = settings["path"]
     params.model_alias = {settings["alias"]}
@@ -30,4 +62,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    asked = json.loads(sys.stdin.readline())
+    run_program(os.environ[OWN_BUILD], asked) if os.environ.get(OWN_BUILD) else run_library(asked)

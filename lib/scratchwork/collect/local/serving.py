@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import signal
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from scratchwork.collect.local.child import OWN_BUILD
 from scratchwork.collect.local.files import own_template
 from scratchwork.collect.templates import CALLS_AS_TEXT, chat_template, mended_template
 from scratchwork.params import ModelSpec
@@ -47,7 +49,7 @@ def serve(model: ModelSpec, path: Path) -> Iterator[tuple[str, str]]:
                 raise StudyError(f"llama.cpp could not serve '{model.name}' from {path}:\n{cause[:200]}")
             yield f"{address}/v1", key
         finally:
-            server.kill()
+            os.killpg(server.pid, signal.SIGKILL) if os.environ.get(OWN_BUILD) else server.kill()
 
 
 def _template(model: ModelSpec, path: Path) -> str | None:

@@ -1,0 +1,158 @@
+"""What llama.cpp is sent as plain text, by a mock that renders prompts, and which stored replies are made again."""
+
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mock_server import Response, calls, delta, event, plain, says
+from scratchwork.collect.batch import Caller
+from scratchwork.collect.conversation import Task
+from scratchwork.collect.design import cells
+from scratchwork.collect.journal import Journal, journal_path
+from scratchwork.collect.prompts import BOX_OPENING, note_turn
+from scratchwork.collect.rendering import Rendered, as_chat_reply, spoiled
+from scratchwork.params import ModelSpec, check_params, read_params
+from scratchwork.records import Benchmark, Problem, StudyError
+
+ROOT = Path(__file__).parents[2]
+ASKED = [{"role": "user", "content": "2 + 2?"}]
+OPEN_CALL = '<tool_call>{"name": "forced-reasoning", "arguments": {"reasoning": "'
+
+
+def like_qwen(body):
+    """Its past turns lack the empty thought that its open turn has."""
+    turns = ""
+    for turn in body["messages"]:
+        made = [call["function"] for call in turn.get("tool_calls", [])]
+        shown = "".join(f'<tool_call>{{"name": "{each["name"]}", "arguments": {each["arguments"]}}}' for each in made)
+        turns += f"[{turn['role']}]\n{turn['content']}{shown}\n"
+    off = not body["chat_template_kwargs"]["enable_thinking"]
+    return plain({"prompt": turns + "[assistant]\n" + "<think>\n\n</think>\n\n" * off})
+
+
+def completes(text, finish="stop"):
+    return Response([event({"choices": [{"text": text}]}), event({"choices": [{"text": "", "finish_reason": finish}]})])
+
+
+@pytest.fixture
+def ask(server, tmp_path):
+    server.listings["/apply-template"] = like_qwen
+
+    def run(condition, settings=(), **task):
+        model = ModelSpec(name="m", model="org/model", api="llama.cpp", base_url=server.url, **dict(settings))
+        caller = Caller(check_params({"models": [model], "retries": 0}), tmp_path, tmp_path)
+        return caller.run([Task(model, condition, ASKED, **task)], "attempts")[0]
+
+    return run
+
+
+@pytest.mark.parametrize("begun", [None, 'So "x"\n'])
+def test_a_forced_call_starts_at_once_and_can_be_begun(server, ask, begun):
+    server.script = [completes(r'2 + 2 = 4\n"}}' + "\n"), says(r"\boxed{4}")]
+    made = ask("forced", begun=begun)
+    assert (made.status, made.trace, made.turns) == ("complete", (begun or "") + "2 + 2 = 4\n", 2)
+    first, second = server.bodies
+    assert first["prompt"].endswith("</think>\n\n" + OPEN_CALL + json.dumps(begun or "")[1:-1]) and first["grammar"]
+    assert second["tool_choice"] == "auto" and json.loads(made.conversation)["prompt"] == first["prompt"]
+
+
+def test_a_note_that_meets_the_cap_is_kept_as_far_as_it_goes(server, ask):
+    server.script = [completes("2 + 2 is", "length")]
+    made = ask("forced")
+    assert (made.status, made.trace) == ("truncated", "2 + 2 is")
+
+
+def test_a_server_that_renders_no_prompt_cannot_go_on_inside_a_call(server, ask):
+    del server.listings["/apply-template"]
+    assert ask("forced", begun="So").status == "unsupported" and not server.bodies
+
+
+@pytest.mark.parametrize(
+    ("condition", "task", "ending", "written", "trace"),
+    [
+        ("direct", {"opening": BOX_OPENING}, "<think>\n\n</think>\n\n\\boxed{", "4}", ""),
+        ("native", {}, "[assistant]\n<think>\n", "Four.\n</think>\n\\boxed{4}", "Four."),
+        ("native", {"begun": "So"}, "[assistant]\n<think>\nSo", " four.</think>\\boxed{4}", "So four."),
+        ("native", {"begun": "So", "opening": BOX_OPENING}, "<think>\nSo\n</think>\n\n\\boxed{", "4}", "So"),
+    ],
+)
+def test_a_begun_turn_has_the_templates_bytes(server, ask, condition, task, ending, written, trace):
+    server.script = [completes(written)]
+    made = ask(condition, **task)
+    assert server.bodies[0]["prompt"].endswith(ending)
+    assert (made.status, made.trace, made.reply) == ("complete", trace, r"\boxed{4}")
+
+
+@given(st.text(), st.text(min_size=1), st.sampled_from(["", "}}", "}\n"]))
+def test_any_note_comes_back_as_it_was_written(begun, rest, tail):
+    request = Task(ModelSpec(name="m", model="m", api="local"), "forced", ASKED, begun=begun).first_request
+    reply = as_chat_reply({"message": {"content": json.dumps(rest)[1:] + tail}}, request, Rendered("", OPEN_CALL))
+    assert json.loads(reply["message"]["tool_calls"][0]["arguments"]) == {"reasoning": begun + rest}
+
+
+def test_only_the_stated_sampling_is_used(server, ask):
+    ask("none", {"temperature": 0.6}), ask("none", {"top_p": 0.9, "extra_body": {"top_k": 20}}), ask("none")
+    sent = [[body.get(name) for name in ("top_k", "top_p", "min_p")] for body in server.bodies]
+    assert sent == [[0, 1, 0], [20, 0.9, 0], [None] * 3]
+
+
+@pytest.mark.parametrize(
+    ("condition", "task", "stored", "made_again"),
+    [
+        ("forced", {}, calls("Four.", delta(content="Let me see.")), True),
+        ("forced", {}, says("On and on", finish="length"), True),
+        ("direct", {"opening": BOX_OPENING}, says("4}"), True),
+        ("forced", {}, calls("Four.", delta(content="\n")), False),
+        ("none", {}, says("4"), False),
+    ],
+)
+def test_a_spoiled_reply_is_made_again_once(server, ask, tmp_path, condition, task, stored, made_again):
+    del server.listings["/apply-template"]
+    server.script = [stored]
+    ask(condition, **task)
+    path = journal_path(tmp_path)
+    path.write_text(path.read_text().replace('"prompt":null,', ""))
+    first = Journal(path).entries[0]["key"]
+    server.script = [stored] * made_again
+    ask(condition, **task), ask(condition, **task)
+    assert [entry["key"] for entry in Journal(path).entries].count(first) == 1 + made_again
+
+
+@pytest.mark.parametrize(("before", "doubled"), [("So:\n", True), ("So:", False), ("\n", False)])
+def test_two_newlines_before_a_call_spoil_a_reply_of_smollm3(before, doubled):
+    call, noted = note_turn("c", "Four.")
+    model = ModelSpec(name="m", model="HuggingFaceTB/SmolLM3-3B", api="local")
+    request = Task(model, "forced", [*ASKED, call | {"content": before}, noted], has_note=True).first_request
+    assert spoiled(request, {"reply": {"message": {"content": "4"}}}) == doubled
+
+
+def tasks_of(conditions):
+    params = check_params({"models": [{"name": "m", "model": "m", "api": "vllm"}], "conditions": conditions})
+    params = params.model_copy(update={"benchmarks": read_params(ROOT / "params" / "vllm.yaml").benchmarks})
+    return [cell.task for cell in cells(params, [Benchmark("b", (Problem("1", "2 + 2?", "4"),))])]
+
+
+def test_forced_adds_the_papers_tool_and_nothing_else():
+    none, native, forced = (task.first_request.logical for task in tasks_of(["none", "native", "forced"]))
+    assert none["messages"] == native["messages"] == forced["messages"]
+    function = forced["tools"][0]["function"]
+    assert (function["name"], function["parameters"]["required"]) == ("forced-reasoning", ["reasoning"])
+
+
+def test_a_variant_has_its_own_system_prompt_and_tool():
+    own = {"name": "own", "like": "forced", "system_prompt": "Check.", "tool": {"argument": "note"}}
+    plain, varied = (task.first_request.logical for task in tasks_of(["forced", own]))
+    assert varied["messages"] == [{"role": "system", "content": "Check."}, *plain["messages"]]
+    assert varied["tools"][0]["function"]["parameters"]["required"] == ["note"]
+    with pytest.raises(StudyError, match="no 'reasoning'"):
+        tasks_of([own | {"tool": {"parameters": {"properties": {"note": {}}}}}])
+
+
+def test_the_changelogs_wording_is_that_of_the_recorded_smollm2_study():
+    block = (ROOT / "CHANGELOG.md").read_text().split("```yaml\n")[1].partition("```")[0]
+    assert block in (ROOT / "params" / "smollm2.yaml").read_text()
+    assert tasks_of(yaml.safe_load(block))[0].tool.acknowledgment == "Noted."
