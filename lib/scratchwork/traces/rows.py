@@ -8,7 +8,7 @@ from pathlib import Path
 from string import ascii_uppercase
 from unicodedata import normalize
 
-from scratchwork.formats import Row, as_text, structured
+from scratchwork.formats import Row, as_text, column_key, structured
 from scratchwork.formats.further import further_cells
 from scratchwork.formats.packing import PACKED_SUFFIXES
 from scratchwork.params.traces import TraceSpec
