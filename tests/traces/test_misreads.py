@@ -122,14 +122,14 @@ GRADED = rows_of(
 
 
 def test_the_grades_of_a_file_are_checked(study_of):
-    study = study_of(GRADED)
+    study = study_of(GRADED, answer_rule="marked")
     attempts = gather_attempts(study)
     assert attempts.correct.tolist() == [False, True, False, False]
     assert unanswered(attempts).tolist() == [False, False, False, True]
     listed = check_file_grades(study, attempts)
     assert listed[["problem_id", "our_verdict"]].to_numpy().tolist() == [["0", "right"], ["1", "no_answer"]]
     (warning,) = study.record.warnings
-    assert "on 2 of 4 attempts" in warning and "1 of these would agree" in warning and "regrade: true" in warning
+    assert "on 2 of 4 attempts" in warning and "regrade: true" in warning
     assert check_answer_rules(study, attempts).empty
 
 
@@ -139,7 +139,7 @@ def test_regrading_under_each_rule(study_of, rule, second):
     attempts = gather_attempts(study)
     assert attempts.verdict.tolist() == ["right", second, "wrong", "no_answer"]
     assert check_answer_rules(study, attempts)[["marked", "stated"]].to_numpy().tolist() == [[0.25, 0.5]]
-    assert "25%" in study.record.warnings[0] and "50%" in study.record.warnings[0]
+    assert ["25%" in each and "50%" in each for each in study.record.warnings] == [True] * (rule == "marked")
 
 
 def test_regrading_needs_keys(study_of):

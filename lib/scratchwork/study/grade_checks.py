@@ -20,8 +20,8 @@ def check_file_grades(study: Study, attempts: pd.DataFrame) -> pd.DataFrame:
     """The attempts on which a file's grade and our grader disagree. Says how often they do, and saves the list."""
     rows = _graded_by_rule(study, attempts[attempts.file_correct.notna()])
     rows = rows[(rows.reply != "").groupby([rows[name] for name in CELL]).transform("any")]
-    ours, stated = (_graded(study, rows, rule) for rule in (study.params.answer_rule, "stated"))
-    compared = rows.assign(our_verdict=ours.verdict, our_answer=ours.answer, verdict_if_stated=stated.verdict)
+    ours = _graded(study, rows, study.params.answer_rule)
+    compared = rows.assign(our_verdict=ours.verdict, our_answer=ours.answer)
     compared = compared.assign(reply_ends=rows.reply.str[-REPLY_ENDING:], differs=ours.correct != rows.file_correct)
     compared = compared[ours.correct.notna()]
     text = ["gold", "our_answer", "reply_ends"]
@@ -29,7 +29,7 @@ def check_file_grades(study: Study, attempts: pd.DataFrame) -> pd.DataFrame:
     listed = listed.assign(**{column: listed[column].mask(listed.private, "") for column in text})
     for (benchmark, model), group in compared.groupby(["benchmark", "model"]):
         _report_disagreement(study, group, benchmark, model)
-    listed = listed[[*ATTEMPT_KEY, "file_correct", "our_verdict", "verdict_if_stated", *text]].reset_index(drop=True)
+    listed = listed[[*ATTEMPT_KEY, "file_correct", "our_verdict", *text]].reset_index(drop=True)
     if len(compared):
         agreed = len(compared) - len(listed)
         study.find(f"Our grader agrees with {agreed:,} of the {len(compared):,} imported grades that it can check.")
@@ -38,17 +38,18 @@ def check_file_grades(study: Study, attempts: pd.DataFrame) -> pd.DataFrame:
 
 
 def check_answer_rules(study: Study, attempts: pd.DataFrame) -> pd.DataFrame:
-    """Accuracy under each answer rule, where our grader gave the grades. Warns of a wide gap, and saves the table."""
+    """Accuracy under each answer rule, where our grader gave the grades. Saves it, and warns if `marked` loses much."""
     rows = _graded_by_rule(study, attempts[attempts.correct.notna() & (attempts.graded_by != "file")])
     marked, stated = (_graded(study, rows, rule).correct.astype(float) for rule in ("marked", "stated"))
     cells = rows[CELL].assign(marked=marked, stated=stated).groupby(CELL)
     table = cells.agg(n=("marked", "count"), marked=("marked", "mean"), stated=("stated", "mean")).reset_index()
     table = table.assign(gap=table.stated - table.marked)
-    advice = " Set `answer_rule: stated` to count those." if study.params.answer_rule == "marked" else ""
-    for row in table[table.gap.round(9) >= RULE_GAP_WORTH_A_WARNING].itertuples():
+    for row in table[
+        (table.gap.round(9) >= RULE_GAP_WORTH_A_WARNING) & (study.params.answer_rule == "marked")
+    ].itertuples():
         study.warn(
             f"'{row.model}' ({row.condition}) scores {row.marked:.0%} on '{row.benchmark}' by marked answers alone, "
-            f"and {row.stated:.0%} if closing statements count too. In use is `{study.params.answer_rule}`.{advice}",
+            f"and {row.stated:.0%} if closing statements count too, as they do under `answer_rule: stated`.",
             model=row.model,
             condition=row.condition,
         )
@@ -60,7 +61,6 @@ def _report_disagreement(study: Study, group: pd.DataFrame, benchmark: str, mode
     if differing.empty:
         return
     theirs, ours = group.file_correct.mean(), (group.our_verdict == "right").mean()
-    unmarked = ((differing.our_verdict == "no_answer") & (differing.verdict_if_stated == "right")).sum()
     in_use = (
         "The file's grades are used; `regrade: true` uses ours"
         if (group.graded_by == "file").any()
@@ -69,8 +69,7 @@ def _report_disagreement(study: Study, group: pd.DataFrame, benchmark: str, mode
     study.warn(
         f"Our grader disagrees with the file on {len(differing):,} of {len(group):,} attempts by '{model}' on "
         f"'{benchmark}': accuracy is {theirs:.0%} by the file and {ours:.0%} by ours. "
-        + (f"{unmarked:,} of these would agree under `answer_rule: stated`. " if unmarked else "")
-        + f"{in_use}. See tables/grade_disagreements.csv.",
+        f"{in_use}. See tables/grade_disagreements.csv.",
         model=model,
     )
 
