@@ -56,6 +56,7 @@ conditions:
   - {name: direct, like: direct, samples: 1}
   - {name: none, like: none, samples: 1}
 samples: 2
+answer_rule: marked         # it chose the traces for the later calls of the recording
 max_turns: 12               # it often takes a call for each step
 call_timeout_s: 10800       # on one core, a slot writes about a token a second
 order: [direct, none, native, forced, smollm2-135m, smollm2-360m, smollm2-1.7b, smollm3-3b]

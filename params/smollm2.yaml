@@ -44,6 +44,7 @@ conditions:
       acknowledgment: Noted.
       parameters: {type: object, properties: {text: {type: string}}, required: [text]}
 samples: 2
+answer_rule: marked         # it chose the traces for the later calls of the recording
 max_turns: 4
 
 donors: [smollm2-1.7b]

@@ -55,6 +55,22 @@ def error(status, message="", headers=None, **fields):
     return plain({"error": {"code": status, "message": message, **fields}}, status, **(headers or {}))
 
 
+def like_qwen(body):
+    """llama.cpp's /apply-template, for a template whose past turns lack the empty thought that its open turn has."""
+    turns = ""
+    for turn in body["messages"]:
+        made = [call["function"] for call in turn.get("tool_calls", [])]
+        shown = "".join(f'<tool_call>{{"name": "{each["name"]}", "arguments": {each["arguments"]}}}' for each in made)
+        turns += f"[{turn['role']}]\n{turn['content']}{shown}\n"
+    off = not body["chat_template_kwargs"]["enable_thinking"]
+    return plain({"prompt": turns + "[assistant]\n" + "<think>\n\n</think>\n\n" * off})
+
+
+def completes(text, finish="stop", usage=None):
+    ending = {"choices": [{"text": "", "finish_reason": finish}], "usage": usage}
+    return Response([event({"choices": [{"text": text}]}), event(ending)])
+
+
 def is_forced(body):
     return body.get("tool_choice") not in (None, "auto")
 

@@ -7,7 +7,8 @@ from unittest.mock import patch
 import pandas as pd
 import yaml
 
-from scratchwork.study.notebook import NothingToDo, Study
+from scratchwork.study.cells import NothingToDo
+from scratchwork.study.notebook import Study
 
 NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
 

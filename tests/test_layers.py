@@ -21,13 +21,13 @@ LAYERS = [
         "cache",
         "inputs",
         "formats",
-        "__init__",
+        "estimates",
     },
     {"problems", "traces"},
     {"collect", "grading", "measures", "transplant", "faithfulness", "audit"},
     {"publish"},
     {"study"},
-    {"explore", "plan", "suite", "cli", "__main__"},
+    {"explore", "plan", "suite", "cli", "__main__", "__init__"},
 ]
 
 

@@ -105,6 +105,9 @@ def _side_by_side(attempts: pd.DataFrame, which: dict[str, Any]) -> list[pd.Seri
     asked = [which | dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)] or [which]
     ranked = attempts.sort_values("trace", key=lambda traces: traces == "", kind="stable")
     sides = [_matching(ranked, each) for each in asked]
+    if "sample" not in lists and any(len(side) for side in sides):  # a condition may have fewer samples than another
+        unsampled = [{column: value for column, value in each.items() if column != "sample"} for each in asked]
+        sides = [side if len(side) else _matching(ranked, each) for side, each in zip(sides, unsampled, strict=True)]
     for side, each in zip(sides, asked, strict=True):
         _first(side, each, "attempt")
     free = [column for column in ATTEMPT_KEY if column not in lists]

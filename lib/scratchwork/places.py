@@ -1,5 +1,6 @@
 """Where the notebooks, params and data are: in a checkout, in a folder made by `init`, or inside the package."""
 
+import json
 import re
 from pathlib import Path
 
@@ -15,9 +16,8 @@ def shipped() -> Path:
 
 
 def project() -> Path | None:
-    """The folder that the user works in. JupyterLab starts a kernel one level below it, in notebooks/."""
-    here = Path.cwd()
-    candidates = (here, here.parent) if here.name == "notebooks" else (here,)
+    """The folder that the user works in. JupyterLab starts a kernel below it, where the notebook is."""
+    candidates = (Path.cwd(), *Path.cwd().parents)
     return next((folder for folder in candidates if (folder / "params" / "default.yaml").is_file()), None)
 
 
@@ -66,5 +66,9 @@ def stage_notebooks(params_dir: Path) -> dict[str, Path]:
     return dict(sorted(found.items(), key=lambda item: (item[0] == "paper", item[1].name)))
 
 
-def notebook_file(name: str, params_dir: Path) -> Path:
-    return stage_notebooks(params_dir)[name.partition("_")[2]]
+def code_cells(notebook: Path) -> list[str]:
+    try:
+        cells = json.loads(notebook.read_bytes())["cells"]
+        return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    except (OSError, ValueError, KeyError, TypeError):
+        raise StudyError(f"{notebook} is not a notebook that Jupyter can read.") from None

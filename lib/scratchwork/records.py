@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 Condition = Literal["direct", "none", "prompted", "native", "forced"]
@@ -40,7 +40,7 @@ Level = Literal["easy", "hard", "clear"]
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
 STATUSES: tuple[Status, ...] = get_args(Status)
 ARMS: tuple[Arm, ...] = get_args(Arm)
-INTERVENTIONS = ("early_answer", "mistake", "filler")
+INTERVENTIONS = ("early_answer", "mistake", "crossed", "filler")
 EPISODES = ("Read", "Analyze", "Plan", "Implement", "Explore", "Verify", "Monitor")
 # These say nothing about the model, so they count neither for it nor against it.
 UNGRADED: tuple[Status, ...] = ("prompt_lost", "unsupported", "failed")
@@ -83,6 +83,7 @@ class Problem:
     answer: str
     category: str = ""
     steps: tuple[Step, ...] = ()
+    further: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # its file's other columns, as text
 
 
 @dataclass(frozen=True)

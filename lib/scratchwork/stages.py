@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from scratchwork.params import Params, check_params
-from scratchwork.records import StudyError, digest
+from scratchwork.records import digest
 
 STAGES = ("extraction", "alignment", "characterization", "transplant", "contamination", "paper")
 NOTEBOOKS = {stage: f"{number:02d}_{stage}" for number, stage in enumerate(STAGES, 1)}
-NOTEBOOKS |= {"questions": "03b_questions", "faithfulness": "04b_faithfulness"}
+NOTEBOOKS |= {"questions": "03b_questions", "faithfulness": "04b_faithfulness", "hints": "04c_hints"}
 # The params that shape a later stage's numbers, besides those of extraction.
 LATER_KEYS = {
     "alignment": {"equivalence_margin", "tokenizer", "labeller"},
@@ -19,12 +19,14 @@ LATER_KEYS = {
     "questions": set(),
     "transplant": {"donors", "donor_condition", "recipients", "arms", "rewriter", "transplant_on", "hold_readers"},
     "faithfulness": {"interventions", "intervention_problems"},
+    "hints": {"hints", "hint_problems"},
     "contamination": {"corpora", "tau", "window"},
     "paper": set(),
 }
-SHAPE_NO_NUMBER = {
+SHAPE_THE_LOOK = {"order", "display_names", "figure_width", "show_published"}
+SHAPE_NO_NUMBER = SHAPE_THE_LOOK | {
     "allow_unsandboxed_code", "concurrency", "max_cost_usd", "call_timeout_s", "retries", "recording", "audit_workers",
-    "dask_scheduler", "order", "display_names", "figure_width", "show_published",
+    "dask_scheduler",
 }  # fmt: skip
 # A key that is listed nowhere counts as extraction's, so that a change to it outdates everything.
 SHAPED_BY = {"extraction": set(Params.model_fields).difference(SHAPE_NO_NUMBER, *LATER_KEYS.values()), **LATER_KEYS}
@@ -43,6 +45,7 @@ def wanted_stages(params: Params) -> list[str]:
         **dict.fromkeys(["extraction", "alignment", "characterization"], collects),
         "transplant": collects and params.recipients,
         "faithfulness": collects and params.interventions,
+        "hints": collects and params.hints,
         "contamination": params.benchmarks and (params.corpora or collects and redrawn),
     }
     return [stage for stage, need in needs.items() if need]
@@ -148,15 +151,3 @@ def read_records(out: Path) -> dict[str, StageRecord]:
     """Of every stage that has run here, in the order that they run."""
     records = filter(None, (read_record(out, path.stem) for path in out.glob("stages/*.json")))
     return {record.stage: record for record in sorted(records, key=lambda each: run_order(each.stage, each.notebook))}
-
-
-def finished_record(out: Path, stage: str, params: Params) -> StageRecord:
-    """Checks the params and the attempts alone. `staleness.Standing` also checks every file that the stage read."""
-    record, name = read_record(out, stage), notebook_name(stage)
-    if record is None or not record.finished:
-        raise StudyError(f"Run {name} first: it has not finished in {out}.")
-    if record.fingerprint != fingerprint(with_values(params, record.by_hand), stage):
-        raise StudyError(f"Run {name} first: its results in {out} were made with other params.")
-    if stage != "extraction" and record.basis and record.basis != finished_record(out, "extraction", params).basis:
-        raise StudyError(f"Run {name} first: the attempts in {out} have changed since it ran.")
-    return record

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from scratchwork.inputs import hash_input
 from scratchwork.params import Params, check_params
-from scratchwork.records import StudyError
+from scratchwork.places import code_cells, stage_notebooks
+from scratchwork.records import StudyError, digest
 from scratchwork.stages import SHAPED_BY, StageRecord, fingerprint, notebook_name, read_records, run_order, with_values
 
 
@@ -28,6 +30,11 @@ class Standing:
         self.out, self.params, self.params_dir, self.by_hand = out, params, params_dir, dict(by_hand or {})
         self.records = read_records(out)
         self._faults: dict[str, str] = {}
+
+    @cached_property
+    def accounts(self) -> dict[str, dict[str, Any]]:
+        """What the manifest says of each stage."""
+        return _manifest(self.out).get("stages", {})
 
     def name(self, stage: str) -> str:
         return stage in self.records and self.records[stage].notebook or notebook_name(stage)
@@ -58,12 +65,22 @@ class Standing:
         if self.params_dir is None:
             return []
         hashes = self.records[stage].inputs.items()
-        return [path for path, then in hashes if hash_input(path, self.params_dir, self.out) not in (then, "")]
+        edited = [path for path, then in hashes if hash_input(path, self.params_dir, self.out) not in (then, "")]
+        ran = self.accounts.get(stage, {}).get("code")
+        if ran and (file := stage_notebooks(self.params_dir).get(stage)):
+            # The first cell's values count as params, and an empty cell does nothing.
+            edited += [file.name] * any(cell_mark(cell) not in ran for cell in code_cells(file)[1:] if cell.strip())
+        return edited
 
     def _fault(self, stage: str) -> str:
         record, run = self.records.get(stage), f"Run {self.name(stage)} first:"
         if record is None or not record.finished:
+            file = record and self.params_dir and stage_notebooks(self.params_dir).get(stage)
+            if file and not any(".finish(" in cell for cell in code_cells(file)):
+                return f"{self.name(stage)} is not marked as whole. End it with a cell that calls study.finish()."
             return f"{run} it has not finished in {self.out}."
+        if self.params_dir and not (self.params_dir / self.accounts.get(stage, {}).get("file", "")).exists():
+            return f"The notebook of {stage} is gone."
         if not self._made_with_these_params(stage):
             return f"{run} its results in {self.out} were made with other params."
         if edited := self.edited_inputs(stage):
@@ -107,6 +124,17 @@ class Standing:
         return self.fault("paper").replace(f" in {self.out}", "")
 
 
+def cell_mark(source: str) -> str:
+    return digest(source.strip())[:12]
+
+
+def _manifest(out: Path) -> dict[str, Any]:
+    try:
+        return json.loads((out / "manifest.json").read_bytes())
+    except (OSError, ValueError):
+        return {}
+
+
 class Contents(NamedTuple):
     """What a run folder holds, for a reader who has no params file at hand."""
 
@@ -118,9 +146,9 @@ class Contents(NamedTuple):
 def read_contents(out: Path) -> Contents:
     """Stages are judged by the params of the last one that ran."""
     try:
-        opened = json.loads((out / "manifest.json").read_bytes())["opened"]
+        opened = _manifest(out)["opened"]
         params, params_dir = check_params(opened["params"]), out.resolve() / opened["params_dir"]
-    except (OSError, ValueError, KeyError, TypeError, StudyError):
+    except (KeyError, TypeError, StudyError):
         params, params_dir = None, None
     together, with_inputs = Standing(out, params), Standing(out, params_dir=params_dir)
     outdated = {stage: fault for stage in together.records if (fault := together.fault(stage))}

@@ -91,6 +91,20 @@ def paired_difference(a: pd.Series, b: pd.Series) -> Difference:
     return Difference(mean, max(mean - below, -1.0), min(mean + above, 1.0), n, p, "paired t")
 
 
+def paired_means(a: pd.Series, b: pd.Series) -> Difference:
+    """a minus b, for any numbers indexed by problem."""
+    from scipy.special import stdtr
+
+    means = _shared_problems(a, b)[0]
+    gaps = means[0] - means[1]
+    found = mean_interval(gaps)
+    error = float(gaps.std(ddof=1)) / math.sqrt(found.n) if found.n > 1 else math.nan
+    sign_p = min(1.0, 2.0 ** (1 - int(np.count_nonzero(gaps))))  # for gaps that are all alike
+    return Difference(
+        *found, 2 * float(stdtr(found.n - 1, -abs(found.estimate) / error)) if error else sign_p, "paired t"
+    )
+
+
 def wilson(share: float, n: float) -> tuple[float, float]:
     """`n` need not be whole."""
     centre, reach = share + Z**2 / (2 * n), Z * math.sqrt(share * (1 - share) / n + (Z / (2 * n)) ** 2)
@@ -126,7 +140,7 @@ def holm(p_values: Iterable[float]) -> list[float]:
 def equivalence(low: float, high: float, p: float, margin: float) -> Verdict:
     """`equivalent` if the interval lies within ±margin, else `different` if it leaves out 0 and p is small.
 
-    This is the arithmetic alone. Notebook 02 checks the premises, and adjusts p.
+    This is the arithmetic alone. `compare` checks the premises, and adjusts p.
     """
     if -margin < low and high < margin:
         return "equivalent"

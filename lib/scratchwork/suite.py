@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import nbformat
 import papermill
@@ -18,13 +19,17 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
+from scratchwork.cache import code_version
+from scratchwork.collect.journal import journal_path
 from scratchwork.collect.locks import DRIVER_VARIABLE, hold
-from scratchwork.params import Params
-from scratchwork.places import stage_notebooks
+from scratchwork.inputs import hash_file
+from scratchwork.params import Params, locate
+from scratchwork.places import code_cells, stage_notebooks
 from scratchwork.publish.answers import summary
 from scratchwork.publish.style import Style
-from scratchwork.records import StudyError
-from scratchwork.stages import StageRecord, read_record, read_records
+from scratchwork.records import StudyError, digest
+from scratchwork.stages import SHAPE_THE_LOOK, StageRecord, read_record, read_records, record_path
+from scratchwork.staleness import Standing
 from scratchwork.storage import write_whole
 from scratchwork.study.keeping import files_of_others, remove_files, stamp_report
 from scratchwork.study.opening import driver_params_path
@@ -59,7 +64,15 @@ def run_study(
             _retire_stages_without_a_notebook(out, notebooks)
         try:
             for stage in (stage for stage in notebooks if stage in only or not only):
-                ran += _run_stage(stage, notebooks[stage], out, where, values)
+                file, mark_file = notebooks[stage], out / "cache" / f"{stage}.made"
+                marked = mark_file.is_file() and mark_file.read_text() == _mark(stage, file, params, where)
+                if marked and not only and (record := _still_current(stage, Standing(out, params, params_dir))):
+                    print(f"{file.stem} is up to date.", flush=True)
+                    ran.append(record)
+                    continue
+                before = code_cells(file)
+                ran += _run_stage(stage, file, out, where)
+                write_whole(mark_file, _mark(stage, file, params, where).encode() * (code_cells(file) == before))
         finally:
             if fault := stamp_report(out, params, params_dir):
                 print(f"warning: report.html and the LaTeX are outdated, and say so. {fault}", file=sys.stderr)
@@ -70,7 +83,29 @@ def run_study(
         )
 
 
-def _run_stage(stage: str, file: Path, out: Path, where: dict[str, Any], values: dict[str, Any]) -> list[StageRecord]:
+def _mark(stage: str, file: Path, params: Params, where: dict[str, Any]) -> str:
+    """A hash of a stage's record, and of all that can change its results without outdating them."""
+    out, recording = Path(where["out"]), locate(params.recording or "", Path(where["params_dir"]))
+    files = [record_path(out, stage), recording, *sorted(file.parent.glob("*.py"))]
+    settings = params.model_dump(mode="json", include=None if stage == "paper" else SHAPE_THE_LOOK)
+    library = code_version("**/*.py", "**/*.[!p]*")
+    flags = where["offline"], where["live"], journal_path(out).exists()
+    return digest([code_cells(file), library, settings, flags, [hash_file(each) for each in files]])
+
+
+def _still_current(stage: str, standing: Standing) -> StageRecord | None:
+    """None where its results are outdated, a file of them is gone or edited, or a call is to be tried again."""
+    if standing.fault(stage) or standing.accounts.get(stage, {}).get("to_retry"):
+        return None
+    record = standing.records[stage]
+    if stage == "paper" and standing.report_fault():
+        return None
+    files = [*record.files, *(["report.html", "numbers.tex", "paper.tex"] if stage == "paper" else [])]
+    hashes = {file: hash_file(standing.out / file) for file in files}
+    return record if all(now and record.hashes.get(file, now) == now for file, now in hashes.items()) else None
+
+
+def _run_stage(stage: str, file: Path, out: Path, where: dict[str, Any]) -> list[StageRecord]:
     notebook, started = _read_notebook(file), time.monotonic()
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     if not any("open_study" in cell.source for cell in code):
@@ -79,12 +114,12 @@ def _run_stage(stage: str, file: Path, out: Path, where: dict[str, Any], values:
     opened = {name for cell in code for name in OPENS.findall(cell.source)}
     if opened and stage not in opened:
         raise StudyError(f"{file.name} opens the stage '{min(opened)}'. Make it open_study(globals(), \"{stage}\").")
+    beside = os.pathsep.join(filter(None, [str(file.parent), os.environ.get("PYTHONPATH")]))  # as in JupyterLab
     if _complete(notebook, file.name):
         write_whole(file := out / "cache" / file.name, nbformat.writes(notebook).encode())
-    names_a_file = any("params_file" in cell.source for cell in code if _is_tagged(cell))
     print(file.stem, flush=True)
-    # A notebook of the first release has a variable for every key, and may read them.
-    _execute(file, out / "notebooks" / file.name, where if names_a_file else values | where)
+    with patch.dict(os.environ, {DRIVER_VARIABLE: str(out), "PYTHONPATH": beside}):
+        _execute(file, out / "notebooks" / file.name, where)
     record = read_record(out, stage)
     print(f"  done in {time.monotonic() - started:.0f} s. {record.skipped if record else ''}".rstrip(), flush=True)
     return [record] if record else []
@@ -133,7 +168,6 @@ def _print_summary(records: Sequence[StageRecord], params: Params, out: Path) ->
 def _execute(source: Path, target: Path, variables: dict[str, Any]) -> None:
     # With no folders to search, the kernel is this interpreter, whatever kernels the user has registered.
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), transport_encryption="auto")
-    os.environ[DRIVER_VARIABLE] = variables["out"]
     # Off the main thread, papermill leaves Ctrl-C alone; on it, it would kill the kernel with calls in flight.
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(_papermill, source, target, variables, manager)
@@ -144,7 +178,6 @@ def _execute(source: Path, target: Path, variables: dict[str, Any]) -> None:
             except KeyboardInterrupt:
                 interrupts += 1
                 _signal(manager, signal.SIGINT if interrupts == 1 else signal.SIGTERM)
-    del os.environ[DRIVER_VARIABLE]
     _signal(manager, signal.SIGTERM)
     if interrupts:
         raise KeyboardInterrupt
@@ -154,6 +187,8 @@ def _execute(source: Path, target: Path, variables: dict[str, Any]) -> None:
         if error.ename == StudyError.__name__:
             raise StudyError(error.evalue) from None
         cause = f"{error.ename}: {(error.evalue.splitlines() or [''])[0]}"
+        if error.ename in ("ImportError", "ModuleNotFoundError", "TypeError", "AttributeError"):
+            cause += "\nIf it is a copy from an earlier release, remove it, and `scratchwork init` gives today's."
         raise StudyError(f"{source.name} failed with {cause}\nThe traceback is in {target}.") from None
     except DeadKernelError:
         raise StudyError(f"The kernel of {source.name} died, perhaps out of memory. Run again to resume.") from None

@@ -1,21 +1,21 @@
 """`plan` against what a run then does, and its warnings."""
 
+import json
 import re
 import struct
 from collections import Counter
 
 import pytest
 
-from in_process import run_cells
+from in_process import NOTEBOOKS, run_cells
 from mock_server import calls, delta, is_forced, plain, says, streamed
-from scratchwork import measures
 from scratchwork.collect.local.files import TEMPLATE_FIELD
 from scratchwork.params import check_params
+from scratchwork.places import code_cells
 from scratchwork.plan import print_plan
 from scratchwork.records import StudyError
 from scratchwork.study import Study
 from scratchwork.study.attempts import gather_attempts
-from scratchwork.study.transplants import donor_attempts, gather_transplants
 
 GENERATED = {"name": "b", "source": "generated", "size": 3}
 
@@ -72,12 +72,12 @@ def test_the_count_is_what_a_run_then_makes_for_every_purpose(server, plan, tmp_
     }
     before = counted(plan(**study))
     assert not (tmp_path / "run").exists()
-    run = Study("extraction", plan.params, tmp_path, tmp_path / "run")
-    attempts = gather_attempts(run)
+    (tmp_path / "study.json").write_text(plan.params.model_dump_json(exclude_unset=True))
+    where = {"params_file": str(tmp_path / "study.json"), "out": str(tmp_path / "run")}
+    run_cells("01_extraction", **where)
     midway, first = counted(plan(**study)), Counter(made)
-    traces, ask = attempts[measures.measurable(attempts)], run.judge("m")
-    measures.trace_trees(traces.join(measures.label_traces(traces.trace, None, ask)), {}, None, ask)
-    gather_transplants(run, donor_attempts(run.params, attempts))
+    for name in ("03_characterization", "04_transplant"):
+        run_cells(name, **where)
 
     assert before == made and len(made) == 5
     assert midway == made - first
@@ -178,14 +178,30 @@ def test_it_finds_the_calls_that_the_shipped_notebook_of_interventions_stored(se
     assert "About 0 new calls" in plan(**study)
 
 
-def test_the_first_releases_transplant_notebook_takes_the_first_of_several_donor_conditions(server, plan, tmp_path):
-    trace = "Here 3 + 4 = 7."
-    server.respond = lambda body: (
-        calls(trace) if is_forced(body) else streamed(delta(reasoning=trace), delta(content=r"\boxed{7}"))
-    )
-    plan(conditions=["native", "forced"], donor_condition=["forced", "native"], recipients=["m"], arms=["masked"])
-    run = Study("extraction", plan.params, tmp_path, tmp_path / "run")
-    donated = donor_attempts(run.params, gather_attempts(run))
-    assert (donated.trace != "").sum() == 6
-    assert len(gather_transplants(run, donated)) == 3
-    assert "used `forced`. For `native` too" in run.record.warnings[-1]
+def write_notebook(folder, name, *sources):
+    (folder / "notebooks").mkdir(exist_ok=True)
+    cells = [{"cell_type": "code", "source": source} for source in ("params_file = None", *sources)]
+    (folder / "notebooks" / f"{name}.ipynb").write_text(json.dumps({"cells": cells}))
+
+
+def test_an_edited_instruction_is_counted(server, plan, tmp_path):
+    plan()
+    gather_attempts(Study("extraction", plan.params, tmp_path, tmp_path / "run"))
+    assert "About 0 new calls" in plan()
+    edited = [cell.replace("Reply with only", "Give only") for cell in code_cells(NOTEBOOKS / "01_extraction.ipynb")]
+    write_notebook(tmp_path, "01_extraction", *edited)
+    assert "About 6 new calls" in plan()
+
+
+def test_a_users_notebook_is_counted_as_far_as_it_runs(plan, tmp_path):
+    opening = 'from scratchwork import open_study\nstudy = open_study(globals(), "mine")'
+    asking = '%time rows = 1\nstudy.ask(study.attempts().assign(prompt="Again?").drop(columns="sample"))'
+    write_notebook(tmp_path, "07_mine", opening, asking, "1 / 0")
+    said = plan()
+    assert counted(said) == {"attempts": 6, "mine": 6} and "07_mine.ipynb fails on stand-in replies" in said
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_misspelt_arm_is_a_fault(plan):
+    with pytest.raises(StudyError, match="arms names 'maskd'"):
+        plan(recipients=["m"], arms=["maskd"])

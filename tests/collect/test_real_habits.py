@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mock_server import call_part, calls, delta, is_forced, says, streamed
+from planned import planned_tasks
 from scratchwork.collect.batch import Caller
-from scratchwork.collect.design import cells, withheld
+from scratchwork.collect.design import withheld
 from scratchwork.collect.habits import shows_working
 from scratchwork.collect.prompts import SCRATCHPAD, note_turn
 from scratchwork.collect.templates import mended_template
@@ -31,8 +32,8 @@ def ask(server, tmp_path):
     def run(*conditions, statement="What is 2 + 2?", grader="math", **settings):
         model = {"name": "m", "model": "org/model", "api": "llama.cpp", "base_url": server.url} | settings
         params = check_params({"models": [model], "conditions": conditions, "benchmarks": [{"name": "b"}]})
-        asked = cells(params, [Benchmark("b", (Problem("1", statement, "4"),), grader)])
-        made = Caller(params, tmp_path, tmp_path / "run").run([cell.task for cell in asked], "attempts")
+        asked = planned_tasks(params, Benchmark("b", (Problem("1", statement, "4"),), grader))
+        made = Caller(params, tmp_path, tmp_path / "run").run(asked, "attempts")
         return made[0] if len(made) == 1 else made
 
     return run

@@ -8,10 +8,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mock_server import Response, calls, delta, event, plain, says
+from mock_server import calls, completes, delta, like_qwen, says
+from planned import planned_tasks
 from scratchwork.collect.batch import Caller
 from scratchwork.collect.conversation import Task
-from scratchwork.collect.design import cells
 from scratchwork.collect.journal import Journal, journal_path
 from scratchwork.collect.prompts import BOX_OPENING, note_turn
 from scratchwork.collect.rendering import Rendered, as_chat_reply, spoiled
@@ -21,21 +21,6 @@ from scratchwork.records import Benchmark, Problem, StudyError
 ROOT = Path(__file__).parents[2]
 ASKED = [{"role": "user", "content": "2 + 2?"}]
 OPEN_CALL = '<tool_call>{"name": "forced-reasoning", "arguments": {"reasoning": "'
-
-
-def like_qwen(body):
-    """Its past turns lack the empty thought that its open turn has."""
-    turns = ""
-    for turn in body["messages"]:
-        made = [call["function"] for call in turn.get("tool_calls", [])]
-        shown = "".join(f'<tool_call>{{"name": "{each["name"]}", "arguments": {each["arguments"]}}}' for each in made)
-        turns += f"[{turn['role']}]\n{turn['content']}{shown}\n"
-    off = not body["chat_template_kwargs"]["enable_thinking"]
-    return plain({"prompt": turns + "[assistant]\n" + "<think>\n\n</think>\n\n" * off})
-
-
-def completes(text, finish="stop"):
-    return Response([event({"choices": [{"text": text}]}), event({"choices": [{"text": "", "finish_reason": finish}]})])
 
 
 @pytest.fixture
@@ -133,7 +118,7 @@ def test_two_newlines_before_a_call_spoil_a_reply_of_smollm3(before, doubled):
 def tasks_of(conditions):
     params = check_params({"models": [{"name": "m", "model": "m", "api": "vllm"}], "conditions": conditions})
     params = params.model_copy(update={"benchmarks": read_params(ROOT / "params" / "vllm.yaml").benchmarks})
-    return [cell.task for cell in cells(params, [Benchmark("b", (Problem("1", "2 + 2?", "4"),))])]
+    return planned_tasks(params, Benchmark("b", (Problem("1", "2 + 2?", "4"),)))
 
 
 def test_forced_adds_the_papers_tool_and_nothing_else():

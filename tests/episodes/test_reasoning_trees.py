@@ -8,14 +8,13 @@ from hypothesis import strategies as st
 
 from scratchwork.measures import (
     build_tree,
-    estimate_steps,
     known_steps,
     solution_working,
     split_thoughts,
     trace_trees,
     tree_shape,
 )
-from scratchwork.measures.tree_steps import known_sketch
+from scratchwork.measures.tree_steps import estimate_working, known_sketch
 from scratchwork.measures.trees import steps_shape
 from scratchwork.problems.generator import generate_problems
 from scratchwork.records import Step
@@ -100,7 +99,7 @@ def test_every_generated_solution_is_recovered_step_for_step():
 
 @given(st.lists(st.text(max_size=80), max_size=6))
 def test_any_thoughts_give_steps_for_a_tree(thoughts):
-    for steps in (estimate_steps(thoughts), known_steps(thoughts, STEPS)):
+    for steps in (estimate_working(thoughts).steps, known_steps(thoughts, STEPS)):
         assert len(steps) == len(thoughts)
         assert tree_shape(build_tree(steps)).nodes == sum(map(len, steps))
         assert tree_shape(build_tree(steps)) == steps_shape(steps)
@@ -108,7 +107,9 @@ def test_any_thoughts_give_steps_for_a_tree(thoughts):
 
 def test_the_estimate_widens_when_work_is_redone():
     first, second = "alpha beta gamma delta " * 2, "kappa lambda sigma omega " * 2
-    once, twice = (tree_shape(build_tree(estimate_steps(each))) for each in ([first, second], [first, second, first]))
+    once, twice = (
+        tree_shape(build_tree(estimate_working(each).steps)) for each in ([first, second], [first, second, first])
+    )
     assert twice.width == once.width + 1
 
 

@@ -44,7 +44,7 @@ def graded(tmp_path_factory):
     [
         ("alike", "equivalent", ""),
         ("worse", "different", ""),
-        ("broken", "no verdict", "only 8% of the attempts of broken under forced ran as meant"),
+        ("broken", "no verdict", "only 8% ran as meant: 184 of the 200 attempts of forced are `truncated`"),
         ("shaky", "no verdict", "only 70%"),
         ("floor", "no verdict", "too near the lowest score"),
         ("guessing", "no verdict", "too near the lowest score"),

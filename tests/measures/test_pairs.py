@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
-from scratchwork.measures import choose_pairs, reference_conditions, rouge, score_pairs
+from scratchwork.measures import pair_table, rouge, score_pairs
 from scratchwork.measures.pairs import other_problem, same_problem
 from scratchwork.params import TraceSpec
 from scratchwork.traces import import_traces
@@ -16,25 +16,25 @@ def frame(*rows):
     return traces.assign(benchmark="b", statement="", labels=None, sample=samples)
 
 
+def choose_pairs(traces):
+    kinds = {}
+    for model, own in traces.groupby("model"):
+        kinds[model] = {"reference-reference": same_problem(own, own), "other-problem": other_problem(own, own)}
+        kinds[model]["other-model"] = same_problem(own, traces[traces.model != model])
+    return pair_table(traces, dict.fromkeys(kinds, "native"), kinds)
+
+
 def chosen(traces, pair):
     pairs = choose_pairs(traces)
     return sorted(map(tuple, pairs[pairs.pair == pair][["a", "b"]].to_numpy().tolist()))
 
 
-def test_the_four_kinds_of_pair():
-    traces = frame(
-        ("m", "native", "p", "x" * 100),
-        ("m", "native", "p", "x" * 900),
-        ("m", "forced", "p", "x" * 50),
-        ("m", "prompted", "p", "x" * 100),
-        ("m", "native", "q", "x" * 120),
-        ("m", "native", "r", "x" * 1000),
-        ("n", "native", "p", "x" * 10),
-    )
+def test_the_kinds_of_pair():
+    sizes = [("m", "p", 100), ("m", "p", 900), ("m", "q", 120), ("m", "r", 1000), ("n", "p", 10)]
+    traces = frame(*[(model, "native", problem, "x" * size) for model, problem, size in sizes])
     assert chosen(traces, "reference-reference") == [(0, 1)]
-    assert chosen(traces, "forced-reference") == [(2, 0), (2, 1)]
-    assert chosen(traces, "other-model") == [(0, 6), (1, 6), (6, 0), (6, 1)]
-    assert chosen(traces, "other-problem") == [(0, 4), (1, 5), (4, 0), (5, 1)]
+    assert chosen(traces, "other-model") == [(0, 4), (1, 4), (4, 0), (4, 1)]
+    assert chosen(traces, "other-problem") == [(0, 2), (1, 3), (2, 0), (3, 1)]
 
 
 def test_a_forced_traces_floor_changes_the_problem_and_keeps_both_lengths():
@@ -42,11 +42,6 @@ def test_a_forced_traces_floor_changes_the_problem_and_keeps_both_lengths():
     traces = frame(("m", "forced", "p", "x" * 50), ("m", "forced", "s", "x"), *references)
     assert same_problem(traces[:2], traces[2:]) == [(0, 2)]
     assert other_problem(traces[:2], traces[2:]) == [(0, 4)]
-
-
-def test_variants_of_one_model_are_not_each_others_floor():
-    traces = frame(*[(model, "native", "p", "x") for model in ("low", "high", "other")])
-    assert chosen(traces.assign(base_model=["m", "m", "n"]), "other-model") == [(0, 2), (1, 2), (2, 0), (2, 1)]
 
 
 def test_precision_and_recall_equal_rouge_scores_either_way_round(tmp_path):
@@ -64,13 +59,6 @@ def test_precision_and_recall_equal_rouge_scores_either_way_round(tmp_path):
     ]
     for _ in ("computed", "stored"):
         assert score_pairs(pairs, traces, cache=tmp_path, metrics=list(due[0])).to_dict("records") == due
-
-
-def test_the_reference_is_native_else_prompted():
-    traces = frame(
-        *[(*who, "p", "x") for who in (("a", "native"), ("a", "prompted"), ("b", "prompted"), ("c", "forced"))]
-    )
-    assert reference_conditions(traces) == {"a": "native", "b": "prompted"}
 
 
 def test_no_pair_crosses_benchmarks():

@@ -21,10 +21,10 @@ from scratchwork.measures import (
     labelling,
     measurable,
     measure_lengths,
-    measure_trees,
     position_profile,
     split_units,
     tokenize,
+    trace_trees,
     transition_counts,
     window_density,
 )
@@ -90,12 +90,12 @@ def test_trees_come_from_known_steps_before_the_estimate():
     units, labels = ["12 + 5 = 17.", "Check: 12 + 5 = 17."], ["Implement", "Verify"]
     traces = pd.DataFrame({"statement": list("aba"), "units": [units] * 3, "labels": [labels, labels, None]})
     sketches = {"a": [Step("apples", 12, "+", 5, 17)]}
-    trees = measure_trees(traces, sketches)
-    assert trees.loc[0].tolist() == [[[1], [1]], "known steps", 2, 1, 2]
+    trees = trace_trees(traces, sketches)
+    assert trees.loc[0].tolist()[:5] == [[[1], [1]], "known steps", 2, 1, 2]
     assert trees.loc[1:].isna().all(axis=None)
-    assert measure_trees(traces, sketches, estimate=True).tree_method[:2].tolist() == ["known steps", "estimate"]
-    judged = measure_trees(traces, sketches, judge=lambda prompts: ["1: [1]\n2: [1, 2]"] * len(prompts), estimate=True)
-    assert judged.loc[1].tolist() == [[[1], [1, 2]], "judge", 2, 2, 3]
+    assert trace_trees(traces, sketches, estimate=True).tree_method[:2].tolist() == ["known steps", "estimate"]
+    judged = trace_trees(traces, sketches, judge=lambda prompts: ["1: [1]\n2: [1, 2]"] * len(prompts), estimate=True)
+    assert judged.loc[1].tolist()[:5] == [[[1], [1, 2]], "judge", 2, 2, 3]
 
 
 def test_a_second_run_computes_nothing_and_gives_the_same(tmp_path, monkeypatch):

@@ -1,4 +1,3 @@
-import re
 from itertools import product
 from xml.etree import ElementTree
 
@@ -10,7 +9,6 @@ from matplotlib.figure import Figure
 
 from scratchwork.measures import build_tree
 from scratchwork.params import Params
-from scratchwork.places import shipped
 from scratchwork.publish import charts
 from scratchwork.publish.charts import Axis
 from scratchwork.publish.files import write_figure
@@ -109,11 +107,6 @@ def test_every_chart_prints_well_at_any_size(count, name, width):
     drawn = every_chart(*study_of(count, name, width))
     assert all(drawn.values())
     assert {chart: found for chart, pages in drawn.items() for page in pages if (found := faults(page)[:3])} == {}
-
-
-def test_the_notebooks_draw_only_with_these_charts():
-    own_layout = re.compile(r"import (matplotlib|seaborn)|from (matplotlib|scratchwork.publish.plots)")
-    assert [file.name for file in shipped().glob("notebooks/*.ipynb") if own_layout.search(file.read_text())] == []
 
 
 def test_the_check_sees_each_kind_of_fault():

@@ -1,21 +1,24 @@
-"""A project made and run by the first release: its notebooks, params, recording and run folder.
+"""A project made and run by the first release: its params, recording and run folder.
 
 first-release.tar.xz holds that release's default study cut to 8 problems, less the `other_problem` arm. The executed
 notebooks and the figures' PDF and PNG were left out for size.
 """
 
 import json
-import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
+import yaml
 
 from scratchwork.cli import main
-from scratchwork.collect.journal import journal_path, read_entries
 from scratchwork.explore import load_run
-from scratchwork.stages import STAGES, read_records
-from scratchwork.study import open_study
+from scratchwork.params import check_params
+from scratchwork.stages import STAGES
+from scratchwork.study import Study, open_study
+from scratchwork.study.attempts import gather_attempts
+
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
@@ -43,16 +46,9 @@ def test_its_report_is_stamped_once_a_stage_runs_again(out):
     assert "Outdated. The results of 02_alignment" in (out / "report.html").read_text()
 
 
-def test_its_notebooks_run_offline_with_no_new_call(out):
-    before = load_run(out)
-    recorded = {entry["key"] for entry in read_entries(journal_path(out))}
-    shutil.rmtree(out / "journal")
-    (out / "clean" / "removed.jsonl").touch()
-    assert main(["run", "--offline"]) == 0
-    assert {entry["key"] for entry in read_entries(journal_path(out))} == recorded
-    after = load_run(out)
-    assert not after.outdated and set(before.tables) <= set(after.tables)
-    assert after.attempts.reply.str.len().sum() > 0 and len(after.transplants) == len(before.transplants)
-    assert all(record.finished and record.version == 2 for record in read_records(out).values())
-    assert "Outdated" not in (out / "numbers.tex").read_text()
-    assert sorted(file.name for file in (out / "clean").iterdir()) == ["fresh.jsonl", "generated.jsonl"]
+def test_its_journal_answers_every_call_under_the_former_wording(out):
+    file = out.parents[1] / "params" / "default.yaml"
+    former = yaml.safe_load((ROOT / "CHANGELOG.md").read_text().split("```yaml\n")[1].partition("```")[0])
+    values = yaml.safe_load(file.read_text()) | {"conditions": ["none", "prompted", *former], "recording": None}
+    study = Study("extraction", check_params(values), file.parent, out, offline=True)
+    assert gather_attempts(study).correct.notna().sum() == 8 * 3 * 3 * 2 + 4 * 3

@@ -52,6 +52,7 @@ def test_a_run_killed_half_way_through_500_attempts_resends_only_the_calls_in_fl
 
 
 def test_ctrl_c_waits_for_the_calls_in_flight_and_keeps_them(tmp_path):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would the child
     barrier = Barrier(20)
     with MockServer(barrier) as server, start(tmp_path, study_on(server, 50), *ONLY) as process:
         barrier.wait_until_full()

@@ -4,7 +4,7 @@ import pytest
 
 from mock_server import says
 from notebook_cells import run_cells
-from scratchwork.collect.design import cells
+from scratchwork.collect.design import planned_rows
 from scratchwork.params import check_params
 from scratchwork.records import Benchmark, Problem
 
@@ -15,10 +15,10 @@ MODEL = {"name": "m", "model": "org/model", "api": "llama.cpp"}
 def test_only_the_first_problems_of_that_condition_are_repeated(limit, repeated):
     conditions = ["none", {"name": "native", "like": "native", "repeat_problems": limit}]
     params = check_params({"models": [MODEL], "conditions": conditions, "benchmarks": [{"name": "b"}], "samples": 2})
-    asked = cells(params, [Benchmark("b", tuple(Problem(name, f"{name}?", "4") for name in "abc"), "math")])
+    asked = planned_rows(params, [Benchmark("b", tuple(Problem(name, f"{name}?", "4") for name in "abc"), "math")])
 
     def problems(condition, sample):
-        return "".join(cell.problem.id for cell in asked if (cell.condition, cell.task.sample) == (condition, sample))
+        return "".join(row["problem_id"] for row in asked if (row["condition"], row["sample"]) == (condition, sample))
 
     assert problems("native", 1) == repeated
     assert problems("native", 0) == problems("none", 0) == problems("none", 1) == "abc"

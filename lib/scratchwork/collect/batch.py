@@ -1,7 +1,8 @@
 """Answer a batch of tasks: from the journal where it can, and by live calls for the rest."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scratchwork.collect.conversation import Attempt, Task
@@ -21,6 +22,7 @@ class Caller:
     offline: bool = False
     history: list[tuple[ModelSpec, Attempt]] = field(default_factory=list)
     live: bool = False
+    stand_in: Callable[[Sequence[Task], str], list[Attempt]] | None = None  # answers in place of the models
     lineage: Lineage = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -28,7 +30,7 @@ class Caller:
 
     def run(self, tasks: Sequence[Task], label: str) -> list[Attempt]:
         """One attempt for each task, in the same order."""
-        attempts = self._answer(tasks, label) if tasks else []
+        attempts = (self.stand_in or self._answer)(tasks, label) if tasks else []
         self.history.extend((task.model, made) for task, made in zip(tasks, attempts, strict=True))
         return attempts
 
@@ -55,13 +57,21 @@ class Caller:
         recording = locate(self.params.recording, self.params_dir) if self.params.recording else None
         return Replay(journal, recording, keep_failures=self.offline, live=self.live)
 
-    def judge(self, name: str) -> Judge:
+    def judge(self, name: str, role: str = "questions") -> Judge:
+        """Equal prompts are separate draws, but for a labeller or a rewriter, which must treat equal texts alike."""
         model = self.params.model_named(name)
 
         def ask(prompts: Sequence[str]) -> list[str | None]:
-            tasks = [Task(model, "none", [{"role": "user", "content": text}], may_think=True) for text in prompts]
-            attempts = self.run(tasks, f"questions to {name}")
-            return [made.reply if made.status in ("complete", "thinking_leaked") else None for made in attempts]
+            tasks = {text: Task(model, "none", [{"role": "user", "content": text}], may_think=True) for text in prompts}
+            made = {(text, 0): first for text, first in zip(tasks, self.run([*tasks.values()], role), strict=True)}
+            seen: Counter[str] = Counter()
+            draws = []
+            for text in prompts:
+                draws.append((text, seen[text]))
+                seen[text] += role not in ("labeller", "rewriter") and made[text, 0].status != "refused"
+            further = [draw for draw in draws if draw not in made]
+            made |= zip(further, self.run([replace(tasks[text], sample=n) for text, n in further], role), strict=True)
+            return [made[n].reply if made[n].status in ("complete", "thinking_leaked") else None for n in draws]
 
         return ask
 

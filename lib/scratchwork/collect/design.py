@@ -1,75 +1,103 @@
-"""The attempts that a study's params ask for."""
+"""The attempts that a study's params ask for, and what each condition sends."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from scratchwork.collect.conversation import Task
-from scratchwork.collect.prompts import INSTRUCTIONS, OPENINGS, SCRATCHPAD, Tool, solver_messages
+from scratchwork.collect.prompts import INSTRUCTIONS, OPENINGS, SCRATCHPAD, Tool, note_turn, solver_messages
 from scratchwork.params import ConditionSpec, ModelSpec, Params
-from scratchwork.records import Benchmark, Problem, StudyError
+from scratchwork.records import CONDITIONS, Benchmark, Grader, StudyError
 
 MODEL_SETTINGS = {"effort", "system_prompt", "tool_description", "max_tokens"}  # those that a condition can override
 
 
-class Cell(NamedTuple):
-    benchmark: Benchmark
-    problem: Problem
-    task: Task
+class Wording(NamedTuple):
+    """What a condition says unless it is a variant with words of its own."""
 
-    @property
-    def condition(self) -> str:
-        return self.task.variant or self.task.condition
+    instructions: Mapping[str, str] = INSTRUCTIONS
+    tool: Tool = SCRATCHPAD
+
+    def instruction_of(self, condition: ConditionSpec) -> str:
+        if condition.instruction is None and condition.like not in self.instructions:
+            raise StudyError(f"The table of instructions has none for `{condition.like}`.")
+        return self.instructions[condition.like] if condition.instruction is None else condition.instruction
+
+    def tool_of(self, condition: ConditionSpec) -> Tool:
+        tool = self.tool._replace(**condition.tool.model_dump(exclude_none=True)) if condition.tool else self.tool
+        if tool.argument not in tool.schema().get("properties", {}):
+            raise StudyError(f"The tool of `{condition.name}` has no '{tool.argument}' among its properties.")
+        return tool
 
 
-def cells(
-    params: Params,
-    benchmarks: Sequence[Benchmark],
-    instructions: Mapping[str, str] = INSTRUCTIONS,
-    tool: Tool = SCRATCHPAD,
-) -> list[Cell]:
+def planned_rows(params: Params, benchmarks: Sequence[Benchmark]) -> list[dict[str, Any]]:
     """Neighbours share the opening of their prompts, which a server can then keep cached."""
     return [
-        cell
+        {
+            "benchmark": spec.name,
+            "problem_id": problem.id,
+            "model": model.name,
+            "condition": each.name,
+            "sample": sample,
+        }
         for spec, benchmark in zip(params.benchmarks, benchmarks, strict=True)
         for model in params.models
-        for condition in _asked_of(model, params)
-        if spec.conditions is None or condition.name in spec.conditions
-        if condition.like != "forced" or model.may_be_forced
-        for samples in [condition.samples or spec.samples or params.samples]
-        for cell in _cells(benchmark, model, condition, samples, instruction_of(condition, instructions), tool)
+        for each in _asked_of(model, params)
+        if spec.conditions is None or each.name in spec.conditions
+        if each.like != "forced" or model.may_be_forced
+        for place, problem in enumerate(benchmark.problems)
+        for sample in range(each.samples or spec.samples or params.samples)
+        if not sample or place < (each.repeat_problems or len(benchmark.problems))
     ]
 
 
-def instruction_of(condition: ConditionSpec, instructions: Mapping[str, str] = INSTRUCTIONS) -> str:
-    if condition.instruction is not None:
-        return condition.instruction
-    if condition.like not in instructions:
-        raise StudyError(f"The table of instructions has none for `{condition.like}`.")
-    return instructions[condition.like]
+def task_of(params: Params, wording: Wording, row: Mapping[str, Any], grader: Grader = "math") -> Task:
+    """For one row of `study.ask`, which holds only the values that are given."""
+    condition = condition_named(params, row["condition"])
+    model, like, tool = (
+        as_asked(params.model_named(row["model"]), condition),
+        condition.like,
+        wording.tool_of(condition),
+    )
+    if like == "forced" and not model.may_be_forced:
+        raise StudyError(f"'{model.name}' has closed weights and no `permission:` note, so it is offered no tool.")
+    if "messages" in row:
+        messages = list(row["messages"])
+    elif asked := row.get("prompt", row.get("statement")):
+        messages = solver_messages(model, like, asked, grader, wording.instruction_of(condition), tool)
+    else:
+        raise StudyError("Each row needs a `prompt`, `messages`, or the `benchmark` and `problem_id` of a problem.")
+    at_once, begun = bool(row.get("at_once")) or like == "direct", row.get("begun")
+    closed = like == "forced" and (at_once or bool(row.get("closed")))
+    counted = "prompt_tokens" in row and not row.keys() & {"prompt", "messages"}
+    # A model that must think would do so within the few tokens that a begun answer is given.
+    barred = closed and at_once and (model.thinking == "mandatory" or row.get("thinking", "off") != "off")
+    return Task(
+        model,
+        like,
+        [*messages, *note_turn("note00001", begun or "", tool)] if closed else messages,
+        int(row.get("sample", 0)),
+        tool=tool,
+        opening=OPENINGS[grader] if at_once and not barred else None,
+        begun=None if closed else "" if begun is None and at_once and like == "native" else begun,
+        has_note=closed,
+        bars_tool=barred,
+        known_part=(len(messages), int(row["prompt_tokens"])) if counted and (closed or begun is not None) else None,
+        kin=f"{condition.name} {row['problem_id']}" if row.keys() >= {"problem_id", "sample"} else "",
+        variant=condition.name,
+    )
+
+
+def condition_named(params: Params, name: str) -> ConditionSpec:
+    known = {each: ConditionSpec(name=each, like=each) for each in CONDITIONS if each == name}
+    if not (found := ({spec.name: spec for spec in params.condition_specs}.get(name) or known.get(name))):
+        raise StudyError(f"'{name}' is none of the conditions ({', '.join({*CONDITIONS, *params.condition_names})}).")
+    return found
 
 
 def as_asked(model: ModelSpec, condition: ConditionSpec) -> ModelSpec:
     """The model with the settings that the condition overrides."""
     own = condition.model_dump(include=MODEL_SETTINGS, exclude_none=True)
-    return model.model_copy(update=own)
-
-
-def _cells(
-    benchmark: Benchmark, model: ModelSpec, condition: ConditionSpec, samples: int, instruction: str, tool: Tool
-) -> Iterator[Cell]:
-    model, like = as_asked(model, condition), condition.like
-    tool = tool._replace(**condition.tool.model_dump(exclude_none=True)) if condition.tool else tool
-    if tool.argument not in tool.schema().get("properties", {}):
-        raise StudyError(f"The tool of `{condition.name}` has no '{tool.argument}' among its parameters' properties.")
-    opening = OPENINGS[benchmark.grader] if like == "direct" else None
-    repeated = condition.repeat_problems or len(benchmark.problems)
-    for place, problem in enumerate(benchmark.problems):
-        messages = solver_messages(model, like, problem.statement, benchmark.grader, instruction, tool)
-        for sample in range(samples if place < repeated else 1):
-            task = Task(
-                model, like, messages, sample, tool=tool, opening=opening, kin=problem.id, variant=condition.name
-            )
-            yield Cell(benchmark, problem, task)
+    return model.model_copy(update=own) if own else model
 
 
 def withheld(params: Params) -> list[str]:

@@ -6,21 +6,21 @@ from scratchwork.records import CUT_SHORT
 
 # Leaving these out would drop the longest traces, and make the wordiest model look brief.
 CUT_OFF = (*CUT_SHORT, "turn_limit")
-TRACELESS = ("none", "direct")
 
 
-def built_in_condition(attempts: pd.DataFrame) -> pd.Series:
-    """The condition that each row's is a variant of. Runs from before there were variants have no such column."""
-    return attempts.like if "like" in attempts else attempts.condition
+def _should_have_trace(attempts: pd.DataFrame) -> pd.Series:
+    """Under `none` only a reply that shows working is a trace. Runs from before there were variants have no `like`."""
+    like = attempts.get("like", attempts.condition)
+    return (like != "direct") & ((like != "none") | (attempts.trace_kind == "reply"))
 
 
 def measurable(attempts: pd.DataFrame) -> pd.Series:
     written = attempts.trace.fillna("").str.strip() != ""
-    return written & attempts.status.isin(["complete", *CUT_OFF]) & ~built_in_condition(attempts).isin(TRACELESS)
+    return written & attempts.status.isin(["complete", *CUT_OFF]) & _should_have_trace(attempts)
 
 
 def describe_coverage(attempts: pd.DataFrame) -> str:
-    asked = attempts[~built_in_condition(attempts).isin(TRACELESS)]
+    asked = attempts[_should_have_trace(attempts)]
     kept = measurable(asked)
     traces, others = asked[kept], asked[~kept]
     sentences = [f"{len(traces):,} of {len(asked):,} attempts that should have a trace are measured."]

@@ -85,19 +85,6 @@ def trace_trees(
     return frame.reindex(traces.index).astype(dict.fromkeys(("width", "depth", "nodes"), float))
 
 
-def measure_trees(
-    traces: pd.DataFrame,
-    sketches: Mapping[str, Sequence[Step]],
-    cache: Path | None = None,
-    judge: Judge | None = None,
-    estimate: bool = False,
-) -> pd.DataFrame:
-    """Only the steps, method and shape of `trace_trees`, and with no sketch from the reply."""
-    return trace_trees(traces.assign(reply=""), sketches, cache, judge, estimate).drop(
-        columns=["sketch", "thought_starts"]
-    )
-
-
 def _guessed(row: Any) -> _Made:
     if working := solution_working(row.units, row.labels, row.reply):
         return "reply", *working

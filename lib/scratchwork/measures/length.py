@@ -8,7 +8,6 @@ import pandas as pd
 
 from scratchwork.measures.cache import remember, text_key
 from scratchwork.measures.chunks import ByChunk
-from scratchwork.measures.coverage import built_in_condition
 from scratchwork.measures.tokens import tokenize
 
 WINDOW_BYTES = 1024
@@ -35,7 +34,8 @@ def measure_lengths(texts: pd.Series, cache: Path | None = None) -> pd.DataFrame
 
 def billed_tokens(attempts: pd.DataFrame) -> pd.Series:
     """Output tokens less native reasoning tokens, unless the native reasoning is the trace. Includes the reply."""
-    hidden = attempts.reasoning_tokens.astype("Float64").fillna(0).where(built_in_condition(attempts) != "native", 0)
+    is_trace = attempts.get("like", attempts.condition) == "native"
+    hidden = attempts.reasoning_tokens.astype("Float64").fillna(0).mask(is_trace, 0)
     billed = (attempts.output_tokens.astype("Float64") - hidden).astype(float)
     return billed.where(billed > 0)
 

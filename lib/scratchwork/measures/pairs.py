@@ -20,22 +20,11 @@ from scratchwork.measures.tokens import Tokenizer, can_read
 
 Pair = tuple[Any, Any]  # index labels of two traces
 ORDER = ["benchmark", "model", "problem_id", "condition", "sample"]
-PAIRS = ("reference-reference", "forced-reference", "other-model", "other-problem")
 METRICS = (*OVERLAPS, "length_ratio", "episode_distance")
 # All pairs of five samples. Beyond that a seeded draw keeps the work in proportion to the number of traces.
 MOST_PAIRS = 25
 SEARCH_REACH = 30  # traces on either side, in order of length
 TWIN_SIMILARITY = 90  # percent of two statements' characters
-
-
-def reference_conditions(traces: pd.DataFrame) -> dict[str, str]:
-    """For each model `native` if it has such traces, else `prompted`. A model with neither has no reference."""
-    held = set(zip(traces.model, traces.condition, strict=True))
-    return {
-        model: "native" if (model, "native") in held else "prompted"
-        for model, condition in sorted(held)
-        if condition in ("native", "prompted")
-    }
 
 
 def same_problem(first: pd.DataFrame, second: pd.DataFrame, seed: str = "") -> list[Pair]:
@@ -76,20 +65,6 @@ def pair_table(
     ]
     table = pd.DataFrame(rows, columns=["benchmark", "problem_id", "model", "reference", "pair", "a", "b"])
     return table.sort_values(["benchmark", "model", "problem_id"], kind="stable", ignore_index=True)
-
-
-def choose_pairs(traces: pd.DataFrame) -> pd.DataFrame:
-    """The `pair_table` of the four kinds in `PAIRS`. Notebook 02 makes its own choice, which has more."""
-    references, kinds = reference_conditions(traces), {}
-    base = traces.get("base_model", traces.model)
-    for model, reference in references.items():
-        is_own, is_reference = traces.model == model, traces.condition == reference
-        own, forced = traces[is_own & is_reference], traces[is_own & (traces.condition == "forced")]
-        others = traces[is_reference & ~base.isin(base[is_own])]
-        choices = (same_problem, own, own), (same_problem, forced, own), (same_problem, own, others)
-        named = zip(PAIRS, (*choices, (other_problem, own, own)), strict=True)
-        kinds[model] = {name: choose(first, second, name) for name, (choose, first, second) in named}
-    return pair_table(traces, references, kinds)
 
 
 def score_pairs(

@@ -119,11 +119,6 @@ def _terms_in(chunk: str) -> tuple[str, ...]:
     return tuple(_TERM.findall(chunk.lower()))
 
 
-def estimate_steps(thoughts: Sequence[str]) -> list[list[int]]:
-    """A rough guess for any trace. Show it only if `ESTIMATE_SHOWN_BY_DEFAULT`, or if the user asks."""
-    return estimate_working(thoughts).steps
-
-
 def estimate_working(thoughts: Sequence[str]) -> Working:
     """The terms that recur, in order of first use, are cut into equal stretches that stand in for the sketch.
 

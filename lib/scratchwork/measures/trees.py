@@ -1,7 +1,7 @@
 """Reasoning trees, after LCoT2Tree (Jiang et al. 2025).
 
 thoughts = split_thoughts(units, labels)
-steps = known_steps(thoughts, problem.steps)    # or judge_steps, solution_steps or estimate_steps
+steps = known_steps(thoughts, problem.steps)    # or judge_steps, or the steps of estimate_working
 width, depth, nodes = tree_shape(build_tree(steps))
 """
 

@@ -39,7 +39,7 @@ class Params(Spec):
     samples: PositiveInt = 1
     traces: tuple[TraceSpec, ...] = ()
     judge: str | None = None
-    answer_rule: Literal["marked", "stated"] = "marked"
+    answer_rule: Literal["marked", "stated"] = "stated"
     allow_unsandboxed_code: bool = False
 
     # Calls
@@ -69,6 +69,8 @@ class Params(Spec):
     # Faithfulness
     interventions: tuple[Name, ...] = ()  # notebook 04b says what each name means
     intervention_problems: PositiveInt | None = None
+    hints: bool = False
+    hint_problems: PositiveInt | None = None
 
     # Contamination
     corpora: tuple[CorpusSpec, ...] = ()

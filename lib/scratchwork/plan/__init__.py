@@ -11,37 +11,30 @@ import pandas as pd
 from scratchwork.collect.budget import FREE, check_cap, price, spent
 from scratchwork.collect.catalogue import earlier_pin, look_up
 from scratchwork.collect.cautions import local_cautions, params_cautions, server_cautions
-from scratchwork.collect.design import cells, withheld
+from scratchwork.collect.design import planned_rows, withheld
 from scratchwork.collect.endpoint import Endpoint
 from scratchwork.collect.local import check_local
 from scratchwork.params import ModelSpec, Params, Prices
-from scratchwork.plan.rehearsal import ANSWER_TOKENS, CHARS_PER_TOKEN, TRACE_SHARE_OF_CAP, NewCall, Rehearsal
-from scratchwork.plan.stages import rehearse
+from scratchwork.plan.notebooks import rehearse
+from scratchwork.plan.rehearsal import TRACE_SHARE_OF_CAP, NewCall, Rehearsal
 from scratchwork.problems import load_benchmark
-from scratchwork.records import ARMS, INTERVENTIONS, Benchmark, StudyError
+from scratchwork.records import Benchmark, StudyError
 from scratchwork.stats import detectable_difference
 from scratchwork.study.attempts import check_inputs
 from scratchwork.study.imports import read_imports
-
-__all__ = ["ANSWER_TOKENS", "CHARS_PER_TOKEN", "TRACE_SHARE_OF_CAP", "print_plan"]
 
 
 def print_plan(params: Params, params_dir: Path, out: Path, offline: bool = False) -> None:
     benchmarks = [load_benchmark(spec, params_dir, offline) for spec in params.benchmarks]
     check_inputs(params, params_dir, benchmarks)
     _print_inputs(params, params_dir, benchmarks, offline)
-    asked, caller = cells(params, benchmarks), Rehearsal(params, params_dir, out, benchmarks=benchmarks)
-    if params.helper_names or params.interventions:
-        rehearse(caller, offline)
-    else:
-        caller.run([cell.task for cell in asked], "attempts")
-
-    faults, rows, warnings = [], [], []
+    caller = Rehearsal(params, params_dir, out, offline)
+    faults, rows, warnings = [], [], rehearse(caller)
     try:
         caller.lineage.check(caller.stored.takers, save=False)
     except StudyError as fault:
         faults.append(str(fault))
-    attempts = Counter(cell.task.model.name for cell in asked)
+    attempts = Counter(row["model"] for row in planned_rows(params, benchmarks))
     for model in params.models:
         own = [call for call in caller.calls.values() if call.model == model.name]
         prices, note = model.prices, "not needed"
@@ -118,8 +111,6 @@ def _print_totals(table: pd.DataFrame, caller: Rehearsal) -> None:
     purposes = Counter(call.purpose for call in caller.calls.values())
     if purposes.keys() - {"attempts"}:
         print(f"By purpose: {', '.join(f'{purpose} {count:,}' for purpose, count in purposes.items())}.")
-    if own := [name for name in (*params.arms, *params.interventions) if name not in (*ARMS, *INTERVENTIONS)]:
-        print(f"Your notebooks define {', '.join(own)}. Each counts as one new call a trace, even if that is stored.")
     if len(unpriced):
         stops = " Unless the server reports costs, max_cost_usd will stop the run." if params.max_cost_usd else ""
         print(f"The cost leaves out {', '.join(unpriced)}, for want of `prices`.{stops}")

@@ -1,6 +1,7 @@
 """A caller that makes no call. It gives stored replies, makes up short ones for the rest, and keeps count."""
 
 import json
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -14,14 +15,16 @@ from scratchwork.collect.journal import Entry, Journal, journal_path
 from scratchwork.collect.prompts import ANSWER_FORMS
 from scratchwork.collect.replay import Missing, Replay
 from scratchwork.collect.requests import OFF, Request
-from scratchwork.grading import judged
-from scratchwork.records import Benchmark
+from scratchwork.measures.episode_judge import DEFINITIONS, UNITS_PER_CALL
+from scratchwork.measures.tree_judge import THOUGHTS_PER_CALL
 
 CHARS_PER_TOKEN = 3.5
 # Guesses, until a model has answered.
 TRACE_SHARE_OF_CAP = 0.25
 ANSWER_TOKENS = 200
-UNITS_PER_THOUGHT = 5
+TOKENS_PER_UNIT, UNITS_PER_THOUGHT = 20, 5
+# Enough lines for every cut to differ, and a calculation to plant a slip in.
+WORKING = ("stands for the working.", "finds that 123400 + 56 = 123456.", "adds 123456 + 864198 = 987654.", "is done.")
 # A word that stands for a trace not yet written. It has no digit, which an arm might mask.
 STAND_IN = re.compile(r"Unwritten[a-z]{16}")
 AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
@@ -38,11 +41,9 @@ class NewCall(NamedTuple):
 
 @dataclass(frozen=True)
 class Rehearsal(Caller):
-    benchmarks: Sequence[Benchmark] = ()
     calls: dict[Any, NewCall] = field(default_factory=dict)
     blocked: set[tuple[str, str, str]] = field(default_factory=set)  # the model, what it cannot do, and why
     sizes: dict[str, float] = field(default_factory=dict)  # the tokens that each stand-in is guessed to have
-    helper: list[str] = field(default_factory=lambda: ["judge"])  # the last is whom other questions go to
 
     @cached_property
     def journal(self) -> Journal:
@@ -52,11 +53,7 @@ class Rehearsal(Caller):
     def stored(self) -> Replay:
         return self.replay(self.journal)
 
-    @cached_property
-    def _programs(self) -> dict[str, str]:
-        return {p.id: p.statement for each in self.benchmarks if each.grader == "code" for p in each.problems}
-
-    def stand_in(self, key: str, tokens: float) -> str:
+    def word_for(self, key: str, tokens: float) -> str:
         word = "Unwritten" + key[:16].translate(AS_LETTERS)
         self.sizes[word] = tokens
         return word
@@ -64,20 +61,22 @@ class Rehearsal(Caller):
     def unwritten(self, text: str) -> float:
         return sum(self.sizes.get(word, 0) for word in STAND_IN.findall(text))
 
-    def _answer(self, tasks: Sequence[Task], label: str) -> list[Attempt]:
+    def answer(self, tasks: Sequence[Task], label: str) -> list[Attempt]:
         return [self._attempt(task, label) for task in tasks]
 
     def _attempt(self, task: Task, label: str) -> Attempt:
-        asked = task.messages[-1]["content"]
-        if task.may_think:
-            label = "judge" if asked.startswith(judged.PROMPT[:40]) else self.helper[-1]
         # A note whose answer cannot be begun is asked for another way.
         if (why := obstacle(task.first_request)) and not (task.has_note and task.opening):
-            what = {"attempts": f"run `{task.variant}`", "transplants": "read transplants"}
-            what["interventions"] = f"take interventions under `{task.condition}`"
-            self.blocked.add((task.model.name, what.get(label, f"be the {label}"), why))
+            what = {"transplants": "read transplants", "interventions": f"take interventions under `{task.variant}`"}
+            self.blocked.add(
+                (
+                    task.model.name,
+                    what.get(label, f"be the {label}" if task.may_think else f"run `{task.variant}`"),
+                    why,
+                )
+            )
         made = attempt(task, partial(self._call, task, label), self.params.max_turns)
-        is_program = task.kin in self._programs and asked.startswith(self._programs[task.kin])
+        is_program = ANSWER_FORMS["code"] in task.messages[-1]["content"]
         return replace(made, reply="") if is_program else made  # no call depends on its grade, so it is not run
 
     def _call(self, task: Task, purpose: str, request: Request) -> Entry:
@@ -96,9 +95,14 @@ class Rehearsal(Caller):
             min(trace + ANSWER_TOKENS, cap),
             cap,
         )
-        self.calls.setdefault(request.key, call)
-        message = _made_up(task, request, purpose, self.stand_in(request.key, trace))
-        return {"at": "", "reply": {"message": message, "finish_reason": "stop"}}
+        # A labeller takes a long trace in several calls.
+        units = call.unwritten / TOKENS_PER_UNIT if purpose == "labeller" and "exactly" in prompt else 0
+        each = UNITS_PER_CALL if DEFINITIONS[:40] in prompt else UNITS_PER_THOUGHT * THOUGHTS_PER_CALL
+        parts = max(1, math.ceil(units / each))
+        self.calls.update({(request.key, n): call._replace(unwritten=call.unwritten / parts) for n in range(parts)})
+        message = _made_up(task, request, purpose, self.word_for(request.key, trace / len(WORKING)))
+        usage = {"prompt_tokens": len(prompt)}
+        return {"at": "", "reply": {"message": message, "finish_reason": "stop", "usage": usage}}
 
 
 def _made_up(task: Task, request: Request, purpose: str, stand_in: str) -> dict[str, Any]:
@@ -106,9 +110,11 @@ def _made_up(task: Task, request: Request, purpose: str, stand_in: str) -> dict[
     asked = task.messages[-1]["content"]
     if purpose == "labeller":
         return {"content": _labels(asked, stand_in)}
+    if purpose == "judge":
+        return {"content": "extracted_final_answer: 987654\ncorrect: yes"}
     answer = "A" if ANSWER_FORMS["choice"] in asked else "987654"
     box = rf"\boxed{{{answer}}}"
-    trace = f"{stand_in} stands for working that is still to come.\nIt leads to {answer}.\nThe final answer is {box}"
+    trace = (task.begun or "") + "\n".join(f"{stand_in} {line}" for line in WORKING) + f" The final answer is {box}"
     if task.opening:
         return {"content": answer + "}"}
     if request.tool_choice == "forced":

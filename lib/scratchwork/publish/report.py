@@ -15,8 +15,6 @@ from markupsafe import Markup, escape
 
 from scratchwork.publish.answers import Question, questions
 from scratchwork.publish.latex import Table
-from scratchwork.publish.replies import CHUNK_CHARS as CHUNK_CHARS
-from scratchwork.publish.replies import EPISODE_ORDER as EPISODE_ORDER
 from scratchwork.publish.replies import pack_replies
 from scratchwork.publish.style import Style
 from scratchwork.publish.terms import MEANINGS, terms_in

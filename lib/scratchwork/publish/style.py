@@ -1,7 +1,6 @@
 """One look for every figure, and one colour for each model, condition and episode."""
 
 import colorsys
-import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -106,11 +105,6 @@ class Style:
 
     def name(self, name: str) -> str:
         return self._display_names.get(name, name)
-
-    def label(self, name: str) -> str:
-        """The display name, wrapped to fit beside an axis."""
-        wrapped = textwrap.fill(self.name(name), 16 if self.narrow else 26)
-        return "\u200b" + wrapped if wrapped.startswith("_") else wrapped  # a legend leaves out names that start with _
 
     def has_colour(self, name: str) -> bool:
         return name in self._colours

@@ -10,7 +10,7 @@ from scratchwork.publish.latex import Table
 from scratchwork.publish.style import Style
 from scratchwork.records import STATUSES, StudyError
 
-LAYOUT_KEYS = ("rows", "across", "value", "low", "high", "n", "unit", "form", "columns", "only", "where")
+LAYOUT_KEYS = ("rows", "across", "value", "low", "high", "n", "unit", "form", "columns", "only", "where", "links")
 UNITS = {"": (1, ""), "percent": (100, ".1f"), "points": (100, "+.1f")}
 # A table's column of one of these names says which attempts or readings its row rests on.
 LEADS = (
@@ -83,7 +83,8 @@ def lay_out(style: Style, name: str, frame: pd.DataFrame, caption: str, **layout
         style.name(_plain(each)) if across and each in heads else _heading(each) for each in (*labels, *heads, *others)
     ]
     shown = pd.DataFrame(list(lines.values()), columns=heading)
-    return Table(name, shown, caption, len(labels), {cell: where for cell, where in links.items() if where})
+    links = {cell: where for cell, where in links.items() if where and layout.get("links", True)}
+    return Table(name, shown, caption, len(labels), links)
 
 
 def _cell(row: Mapping[Any, Any], layout: Mapping[str, Any]) -> str:
@@ -126,6 +127,8 @@ def _where(row: Mapping[Any, Any], shown: Sequence[str], fixed: Mapping[str, Any
             where[lead] = [where[lead], row[column]]
     if {"pair", "reference"} <= set(shown):  # a pair is named for its first trace, as in forced-reference
         first = re.fullmatch("(.+)-(?:reference|other-problem)", str(row["pair"]))
+        if plain := re.fullmatch("(.+)-plain", str(row["pair"])):
+            return where | {"condition": [plain[1]]}
         where["condition"] = [*([first[1]] if first and first[1] != "reference" else []), row["reference"]]
     return where if set(where) - {"benchmark"} else {}  # a count of a benchmark's items rests on no attempt
 

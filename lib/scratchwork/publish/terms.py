@@ -9,14 +9,10 @@ from scratchwork.publish.style import Style
 
 # A notebook explains its own terms, or rewords these, by saving a table with a column `meaning`.
 MEANINGS = {
-    "direct": "Thinking is off, and the reply is already begun with the opening of its answer.",
-    "none": "Thinking is off, and the model is told to answer at once.",
-    "prompted": "Thinking is off, and the model is told to work step by step in its reply.",
-    "native": "The model's own thinking is on.",
-    "forced": "Thinking is off, and the model must call a scratchpad tool that does nothing before it answers.",
     "reference": "The trace that others are compared with: the model's native thinking, or else its prompted reply.",
     "reference-reference": "Two references of one model on one problem. The ceiling: how like itself the model is.",
     "forced-reference": "A forced trace and the same model's reference, on the same problem.",
+    "forced-plain": "A forced trace and the working in the same model's plain reply, on the same problem.",
     "other-model": "A reference and another model's, on the same problem. A floor: what the problem alone brings.",
     "other-problem": "A reference and one of like length on another problem. A floor: what style alone brings.",
     "forced-other-problem": "A forced trace and a reference of like length on another problem: its own floor.",

@@ -1,24 +1,22 @@
 """The attempts frame: collected and imported attempts, graded, one row each."""
 
-import re
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from scratchwork.audit import corpus_files
-from scratchwork.collect.design import MODEL_SETTINGS, Cell, cells, instruction_of, withheld
-from scratchwork.collect.habits import shows_working
+from scratchwork.collect.design import MODEL_SETTINGS, Wording, as_asked, planned_rows, withheld
 from scratchwork.collect.prompts import INSTRUCTIONS, SCRATCHPAD, Tool, scratchpad
 from scratchwork.grading import check_sandbox
 from scratchwork.params import Params, locate
-from scratchwork.places import stage_notebooks
-from scratchwork.records import ARMS, ATTEMPT_KEY, INTERVENTIONS, Benchmark, StudyError, digest
-from scratchwork.study.grades import grade_attempts, known_problems, shown_gold
+from scratchwork.records import ATTEMPT_KEY, Benchmark, StudyError, digest
+from scratchwork.study.asking import RESULTS
+from scratchwork.study.further import with_further
+from scratchwork.study.grades import BY_RULE, grade_fields, grade_rows, known_problems, questions_of
 from scratchwork.study.imports import imported_attempts
 from scratchwork.study.notebook import Study
-
-__all__ = ["TEXT", "check_inputs", "gather_attempts", "grade_attempts", "known_problems", "shareable", "shown_gold"]
 
 TEXT = ["category", "statement", "gold", "answer", "trace", "summary", "reply", "reason", "conversation"]
 COLUMNS = [
@@ -27,20 +25,8 @@ COLUMNS = [
     "private", "file_correct", "graded_by", "like", "base_model", "shows_working", "looped", "replayed",
     "prompt_tokens", "called_in_text", "detail", *TEXT,
 ]  # fmt: skip
-NUMERIC = {
-    "sample": "int64",
-    "correct": "boolean",
-    "private": "bool",
-    "leaked": "boolean",
-    "shows_working": "boolean",
-    "looped": "boolean",
-    "called_in_text": "boolean",
-    "file_correct": "boolean",
-    "replayed": "boolean",
-    "repaired": "boolean",
-    "cost_usd": "Float64",
-    **dict.fromkeys(["turns", "prompt_tokens", "input_tokens", "output_tokens", "reasoning_tokens"], "Int64"),
-}
+NUMERIC = {name: kind for name, kind in RESULTS.items() if kind != "str" and name in COLUMNS}
+NUMERIC |= {"file_correct": "boolean", "replayed": "boolean"}
 
 
 def check_inputs(params: Params, params_dir: Path, benchmarks: Sequence[Benchmark]) -> None:
@@ -48,8 +34,6 @@ def check_inputs(params: Params, params_dir: Path, benchmarks: Sequence[Benchmar
     for corpus in params.corpora:
         if corpus.path:
             corpus_files(corpus, params_dir)
-    _check_defined("arms", params.arms, ARMS, "transplant", params_dir)
-    _check_defined("interventions", params.interventions, INTERVENTIONS, "faithfulness", params_dir)
     if params.recording and not (recording := locate(params.recording, params_dir)).is_file():
         raise StudyError(f"The recording {recording} does not exist. Paths are relative to the params file.")
     for benchmark in benchmarks if params.models else ():
@@ -57,14 +41,6 @@ def check_inputs(params: Params, params_dir: Path, benchmarks: Sequence[Benchmar
             check_sandbox(params.allow_unsandboxed_code)
         if benchmark.grader == "judge" and not params.judge:
             raise StudyError(f"'{benchmark.name}' is graded by a judge. Set `judge:` to the name of one of the models.")
-
-
-def _check_defined(key: str, names: Sequence[str], built_in: Sequence[str], stage: str, params_dir: Path) -> None:
-    """A user's own is defined in a notebook that runs later, so a misspelt name is looked for in its text."""
-    for name in (name for name in names if name not in built_in):
-        notebook = stage_notebooks(params_dir).get(stage)
-        if not notebook or not re.search(rf"[\"']{re.escape(name)}\\?[\"']", notebook.read_text(encoding="utf-8")):
-            raise StudyError(f"{key} names '{name}', which no notebook defines. Built in are: {', '.join(built_in)}.")
 
 
 def gather_attempts(
@@ -76,68 +52,66 @@ def gather_attempts(
     imported = imported_attempts(study)
     for message in withheld(params):
         study.warn(message)
-    asked = cells(params, study.benchmarks, instructions, tool)
-    _record_wordings(study, asked, instructions)
-    rows = [
-        {
-            "benchmark": benchmark.name,
-            "problem_id": problem.id,
-            "model": task.model.name,
-            "base_model": task.model.model,
-            "condition": task.variant,
-            "sample": task.sample,
-            "category": problem.category,
-            "statement": problem.statement,
-            "gold": shown_gold(benchmark, problem),
-            "private": benchmark.private,
-            "origin": "collected",
-        }
-        for benchmark, problem, task in asked
-    ]
+    study.own_wording = wording = Wording(instructions, tool)
+    as_json = {"instructions": json.dumps(dict(instructions)), "tool": json.dumps(tool)}
+    study.save_frame(pd.DataFrame([as_json]), "wording")
+    known = known_problems(study.benchmarks)
+    rows = pd.DataFrame(planned_rows(params, study.benchmarks), columns=ATTEMPT_KEY)
+    _record_wordings(study, rows, wording)
     _check_apart(rows, imported)
-    made = study.caller.run([cell.task for cell in asked], "attempts")
-    graded = grade_attempts(study, [(cell.benchmark.grader, cell.problem) for cell in asked], made)
-    collected = pd.DataFrame([row | result | observed(result) for row, result in zip(rows, graded, strict=True)])
+    collected = study.ask(rows, "attempts").assign(
+        origin="collected",
+        base_model=rows.model.map({model.name: model.model for model in params.models}),
+        category=[known[key][1].category for key in zip(rows.benchmark, rows.problem_id, strict=True)],
+    )
+    for name, verdicts in collected.query("verdict not in ('', 'no_answer')").groupby("benchmark").verdict:
+        if (verdicts == "error").all():
+            why = collected.reason[verdicts.index[0]]
+            raise StudyError(f"No attempt at '{name}' could be graded: {why}. Every reply is kept.")
     attempts = pd.concat([_tidy(part) for part in (collected, imported)], ignore_index=True)
     attempts["like"] = attempts.condition.map(params.like).astype("str")
     attempts["base_model"] = attempts.base_model.mask(attempts.base_model == "", attempts.model)
+    attempts = with_further(attempts, imported, study.benchmarks)
+    if attempts.file_correct.notna().any():
+        attempts["correct_otherwise"] = _other_grades(study, attempts)
     study.record.models = sorted(set(attempts.model))
     hashes = pd.util.hash_pandas_object(attempts[[*ATTEMPT_KEY, "status", "correct", *TEXT[:-1]]])
     study.record.basis = digest(int(hashes.sum()))
     return attempts
 
 
-def describe_conditions(
-    params: Params, attempts: pd.DataFrame, meanings: Mapping[str, str], instructions: Mapping[str, str]
-) -> pd.DataFrame:
+def describe_conditions(study: Study, attempts: pd.DataFrame, meanings: Mapping[str, str]) -> pd.DataFrame:
     """Each condition that has attempts, in words."""
-    specs, rows = {spec.name: spec for spec in params.condition_specs}, []
+    specs, rows = {spec.name: spec for spec in study.params.condition_specs}, []
     for (name, like), group in attempts.groupby(["condition", "like"], sort=False):
         meaning, spec = meanings.get(like, ""), specs.get(name)
         if own := spec and spec.model_dump(include=MODEL_SETTINGS, exclude_none=True):
             meaning += f" It has {' and '.join(f'{key} {value}' for key, value in own.items())}."
         if spec and spec.repeat_problems:
             meaning += f" No problem after the first {spec.repeat_problems} of a benchmark is repeated."
-        told = instruction_of(spec, instructions) if spec and (group.origin == "collected").any() else ""
+        told = study.wording.instruction_of(spec) if spec and (group.origin == "collected").any() else ""
         rows.append((name, like, meaning if name == like else f"A variant of {like}. {meaning}", told))
     return pd.DataFrame(rows, columns=["condition", "like", "meaning", "instruction"])
 
 
-def observed(result: dict) -> dict[str, bool]:
-    """What a collected reply shows besides its answer."""
-    working = result["worked_outside"] or shows_working(result["reply"])
-    return {"shows_working": working, "replayed": result["replayed"] > 0}
+def _other_grades(study: Study, attempts: pd.DataFrame) -> pd.Series:
+    """Where a file brings grades: ours if the file's are used, and the file's if ours are."""
+    rows = attempts[(attempts.graded_by == "file") & (attempts.reply != "")]
+    rows = rows.loc[[index for index, (grader, _) in questions_of(rows, study.benchmarks).items() if grader in BY_RULE]]
+    ours = pd.Series([grade_fields(grade)["correct"] for grade in grade_rows(study, rows)], rows.index, "boolean")
+    return ours.reindex(attempts.index).fillna(attempts.file_correct)
 
 
-def _record_wordings(study: Study, asked: Sequence[Cell], instructions: Mapping[str, str]) -> None:
+def _record_wordings(study: Study, rows: pd.DataFrame, wording: Wording) -> None:
     specs = {spec.name: spec for spec in study.params.condition_specs}
-    for (name, condition), task in {(cell.task.model.name, cell.condition): cell.task for cell in asked}.items():
-        study.wordings[f"instruction of {condition}"] = instruction_of(specs[condition], instructions)
-        if task.condition == "forced":
-            study.wordings[f"tool of {name} under {condition}"] = scratchpad(task.model, task.tool)["function"]
-            study.wordings["acknowledgment"] = task.tool.acknowledgment
-        if task.model.system_prompt:
-            study.wordings[f"system prompt of {name}"] = task.model.system_prompt
+    for name, condition in dict.fromkeys(zip(rows.model, rows.condition, strict=True)):
+        spec, model = specs[condition], as_asked(study.params.model_named(name), specs[condition])
+        study.wordings[f"instruction of {condition}"] = wording.instruction_of(spec)
+        if spec.like == "forced":
+            study.wordings[f"tool of {name} under {condition}"] = scratchpad(model, wording.tool_of(spec))["function"]
+            study.wordings[f"acknowledgment under {condition}"] = wording.tool_of(spec).acknowledgment
+        if model.system_prompt:
+            study.wordings[f"system prompt of {condition if spec.system_prompt else name}"] = model.system_prompt
 
 
 def shareable(frame: pd.DataFrame, text_columns: Sequence[str]) -> pd.DataFrame:
@@ -145,8 +119,8 @@ def shareable(frame: pd.DataFrame, text_columns: Sequence[str]) -> pd.DataFrame:
     return frame.assign(**{column: frame[column].mask(frame.private, "") for column in text_columns})
 
 
-def _check_apart(rows: list[dict], imported: pd.DataFrame) -> None:
-    asked = {(row["benchmark"], row["model"], row["condition"]) for row in rows}
+def _check_apart(rows: pd.DataFrame, imported: pd.DataFrame) -> None:
+    asked = set(zip(rows.benchmark, rows.model, rows.condition, strict=True))
     held = set(zip(imported.benchmark, imported.model, imported.condition, strict=True)) if len(imported) else set()
     if both := sorted(asked & held):
         raise StudyError(

@@ -2,11 +2,14 @@
 
 import ast
 import itertools
+import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from IPython import get_ipython
+
+from scratchwork.records import StudyError
 
 
 class NothingToDo(Exception):
@@ -34,7 +37,9 @@ class Ledger:
         self._cells: dict[str, list[Entry]] = {"": []}
         self._current, self._serial, self._had_entries = "", itertools.count(), False
         self._replaced: list[Entry] = []
+        self._refused = False  # the running cell failed only because another had
         self.broken: set[str] = set()  # cells that once gave results, and failed when they last ran
+        self.failed: set[str] = set()  # any others that failed, where an editor can tell that they are mended
         self.changed = False
 
     def add(self, kind: str, key: Hashable, value: Any = None) -> None:
@@ -57,21 +62,32 @@ class Ledger:
 
     def begin(self, cell: str, deleted: list[str]) -> None:
         self._current, self._had_entries = cell, bool(self._cells.get(cell)) or cell in self.broken
-        self._replaced = self._cells.get(cell, [])
+        self._replaced, self._refused = self._cells.get(cell, []), False
         for name in (cell, *deleted):
             self.changed |= bool(self._cells.get(name)) or name in self.broken
             self._cells[name] = []
             self.broken.discard(name)
+            self.failed.discard(name)
+
+    def refuse_if_failed(self) -> None:
+        self._refused = bool((self.failed | self.broken) - {self._current})
+        if self._refused:
+            raise StudyError(
+                "A cell has failed, so the results are not whole. Mend or delete it, and run on from there."
+            )
 
     def undo(self) -> None:
         """As if the running cell had not begun."""
         self._cells[self._current], self._had_entries, self.changed = self._replaced, False, False
+        self._refused = True
 
     def end(self, cell: str, failed: bool) -> None:
         if not self._current:  # the cell that opened the study began before there was a ledger
             self._cells = {cell: self._cells.pop("")} | self._cells
         if failed and self._had_entries:
             self.broken.add(cell)
+        elif failed and not cell.startswith("text ") and not self._refused:
+            self.failed.add(cell)
 
 
 class Kernel:
@@ -90,11 +106,12 @@ class Kernel:
 
     def settings(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """The values, but for any that an analysis cell left under a param's name: there the last setting holds."""
+        named = set().union(*map(settings_in, self.shell.user_ns.get("_ih", ())))
+        self._before, values = dict(values), {key: value for key, value in values.items() if key in named}
         working = {key for key, value in values.items() if key in self._working and self._working[key] is value}
         self._settings = {key: value for key, value in values.items() if key not in working} | {
             key: value for key, value in self._settings.items() if key in working
         }
-        self._before = dict(values)
         return self._settings
 
     def hide_the_ending(self) -> None:
@@ -117,14 +134,15 @@ class Kernel:
             return
         now = {key: self.shell.user_ns.get(key) for key in self._names}
         changed = {key: value for key, value in now.items() if value is not self._before.get(key)}
-        if assigned := _settings_in(result.info.raw_cell):
+        if assigned := settings_in(result.info.raw_cell):
             self._working = {key: value for key, value in self._working.items() if key not in assigned}
             if any(repr(now[key]) != repr(self._settings.get(key)) for key in assigned & set(now)):
                 print("This takes effect when the cell with open_study runs again, and then the cells below it.")
         else:
             self._working |= changed
         if self.study:
-            self.study.keeper.end_cell(self._name(result.info), result.error_before_exec or result.error_in_exec)
+            error = result.error_before_exec or result.error_in_exec
+            self.study.keeper.end_cell(self._name(result.info), result.info.raw_cell, error)
 
     def _name(self, info: Any) -> str:
         """JupyterLab and VS Code name the cell that they run. Elsewhere it is known by its text."""
@@ -146,21 +164,19 @@ def parameter_names(history: Sequence[str]) -> set[str]:
     names: set[str] = set()
     for source in reversed(history):
         if source.startswith("# Parameters\n"):
-            names |= _settings_in(source)
-        elif "offline" in source and "offline" in (assigned := _settings_in(source)):
+            names |= settings_in(source)
+        elif "offline" in (assigned := settings_in(source)):
             return names | assigned
     return names
 
 
-def _settings_in(source: str) -> set[str]:
-    """The names that a cell assigns, if it is a `parameters` cell or holds nothing but plain values."""
+def settings_in(source: str) -> set[str]:
+    """The names that a cell assigns, if it is a `parameters` cell. Any other cell's variables are the user's own."""
+    injected = source.startswith("# Parameters\n")
     try:
-        statements = ast.parse(source).body
+        statements = ast.parse(source).body if injected or re.search("params_file|offline", source) else []
     except (SyntaxError, ValueError):
         return set()
-    assignments = [each for each in statements if isinstance(each, ast.Assign)]
-    names = {target.id for each in assignments for target in each.targets if isinstance(target, ast.Name)}
-    plain = len(assignments) == len(statements) and not any(
-        isinstance(node, ast.Name) for each in assignments for node in ast.walk(each.value)
-    )
-    return names if plain or names & {"params_file", "offline"} else set()
+    targets = [target for each in statements if isinstance(each, ast.Assign) for target in each.targets]
+    names = {target.id for target in targets if isinstance(target, ast.Name)}
+    return names if injected or names & {"params_file", "offline"} else set()

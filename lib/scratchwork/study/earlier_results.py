@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from scratchwork.inputs import hash_input
+from scratchwork.inputs import hash_file, hash_input
 from scratchwork.params import Params, locate
 from scratchwork.places import stage_notebooks
 from scratchwork.publish.files import read_table
@@ -48,8 +48,11 @@ class EarlierResults(OwnResults):
         return read_table(self.out / "tables" / f"{name}.csv")
 
     def check_files(self, stage: str, files: Iterable[str]) -> None:
-        if gone := [file for file in files if not (self.out / file).is_file()]:
-            raise StudyError(f"Run {self._standing().name(stage)} first: {gone[0]} is gone from {self.out}.")
+        record = self.record if stage == self.stage else self._standing().records[stage]
+        for file in files:
+            if not (now := hash_file(self.out / file)) or record.hashes.get(file, now) != now:
+                fate = "was edited by hand in" if now else "is gone from"
+                raise StudyError(f"Run {self._standing().name(stage)} first: {file} {fate} {self.out}.")
 
     def input_file(self, path: str) -> Path:
         """Finds a file or folder of your own beside the params, so that an edit to it outdates this notebook."""
@@ -66,7 +69,7 @@ class EarlierResults(OwnResults):
             if run_order(stage, named[stage]) >= run_order(self.stage, self.record.notebook):
                 break
             if not named[stage] and standing.fault(stage):  # only its author can run it again
-                self.warn(f"The results of '{stage}' are left out: they are unfinished or outdated.")
+                self.warn(f"The results of '{stage}' are left out: unfinished, outdated, or their notebook is gone.")
             elif self._has_part(stage, standing):
                 found.append(self._read(stage, "", standing))
             elif self._is_optional(stage) and stage in files and b"open_study" in files[stage].read_bytes():

@@ -2,23 +2,21 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from scratchwork.collect.conversation import Attempt
 from scratchwork.grading import AnswerRule, Grade, grade_replies
-from scratchwork.records import CUT_SHORT, UNGRADED, Benchmark, Grader, Problem
-from scratchwork.study.notebook import Study
+from scratchwork.grading.judged import read_ruling
+from scratchwork.records import CUT_SHORT, UNGRADED, Benchmark, Grader, Judge, Problem, StudyError
+
+if TYPE_CHECKING:
+    from scratchwork.study.notebook import Study
 
 CELL = ["benchmark", "model", "condition"]
 BY_RULE: tuple[Grader, ...] = ("math", "choice")
 CHOICE_KEY = re.compile(r"\(?[A-J]\)?(?:, [A-J])*")
-
-
-def grade_attempts(study: Study, asked: Sequence[tuple[Grader, Problem]], made: Sequence[Attempt]) -> list[dict]:
-    """Each attempt's fields with its grade. A failed or unsupported one stays ungraded; a refusal is no answer."""
-    grades = grades_of(study, asked, [attempt.reply for attempt in made], [attempt.status for attempt in made])
-    return [vars(attempt) | grade_fields(grade) for attempt, grade in zip(made, grades, strict=True)]
 
 
 def shown_gold(benchmark: Benchmark, problem: Problem) -> str:
@@ -27,7 +25,7 @@ def shown_gold(benchmark: Benchmark, problem: Problem) -> str:
 
 
 def grades_of(
-    study: Study,
+    study: "Study",
     asked: Sequence[tuple[Grader, Problem]],
     replies: Sequence[str],
     statuses: Sequence[str],
@@ -41,13 +39,32 @@ def grades_of(
             [(asked[n][1], replies[n]) for n in places],
             grader,
             study.cache,
-            study.judge(params.judge) if params.judge else None,
+            _asking_twice(study, params.judge) if params.judge else None,
             params.allow_unsandboxed_code,
             [statuses[n] in CUT_SHORT for n in places],
             rule or params.answer_rule,
         )
         grades |= zip(places, found, strict=True)
     return [grades.get(n) for n in range(len(asked))]
+
+
+def _asking_twice(study: "Study", name: str) -> Judge:
+    """A ruling that is missing or unreadable is drawn once more."""
+    judge = study.judge(name, "judge")
+
+    def ask(prompts: Sequence[str]) -> list[str | None]:
+        rulings = dict(zip(prompts, judge(prompts), strict=True))
+        unread = [prompt for prompt, ruling in rulings.items() if read_ruling(ruling).verdict == "error"]
+        with suppress(*[StudyError] * study.offline):  # offline, a second draw that was never made stays unmade
+            rulings |= zip(unread, judge(unread * 2)[len(unread) :], strict=True)
+        return [rulings[prompt] for prompt in prompts]
+
+    return ask
+
+
+def question_of(problem_id: str, gold: str) -> tuple[Grader, Problem]:
+    """For a key that comes with no benchmark."""
+    return "choice" if CHOICE_KEY.fullmatch(gold) else "math", Problem(problem_id, "", gold)
 
 
 def questions_of(rows: pd.DataFrame, benchmarks: Sequence[Benchmark]) -> dict[Hashable, tuple[Grader, Problem]]:
@@ -60,11 +77,11 @@ def questions_of(rows: pd.DataFrame, benchmarks: Sequence[Benchmark]) -> dict[Ha
             keyed = Problem(problem_id, "", gold) if benchmark.grader in BY_RULE else problem
             questions[index] = benchmark.grader, keyed
         elif gold:
-            questions[index] = "choice" if CHOICE_KEY.fullmatch(gold) else "math", Problem(problem_id, "", gold)
+            questions[index] = question_of(problem_id, gold)
     return questions
 
 
-def grade_rows(study: Study, rows: pd.DataFrame, rule: AnswerRule | None = None) -> list[Grade | None]:
+def grade_rows(study: "Study", rows: pd.DataFrame, rule: AnswerRule | None = None) -> list[Grade | None]:
     """For rows of the attempts frame that all have a key."""
     asked = list(questions_of(rows, study.benchmarks).values())
     return grades_of(study, asked, list(rows.reply), list(rows.status), rule)

@@ -12,11 +12,11 @@ from scratchwork.collect.conversation import Attempt
 from scratchwork.collect.locks import hold
 from scratchwork.inputs import hash_file, hash_input
 from scratchwork.params import ModelSpec, Params
-from scratchwork.places import stage_notebooks
+from scratchwork.places import code_cells, stage_notebooks
 from scratchwork.publish.outdated import mark
-from scratchwork.records import StudyError
-from scratchwork.stages import StageRecord, read_record, read_records, record_path
-from scratchwork.staleness import Standing
+from scratchwork.records import UNGRADED, StudyError
+from scratchwork.stages import StageRecord, read_record, read_records, record_path, run_order
+from scratchwork.staleness import Standing, cell_mark
 from scratchwork.storage import write_whole
 from scratchwork.study.cells import Ledger, NothingToDo
 from scratchwork.study.manifest import read_manifest, served, update_manifest
@@ -30,13 +30,16 @@ class Keeper:
 
     def __init__(self, record: StageRecord, caller: Caller, in_file: Params) -> None:
         self.record, self.ledger, self.driven = record, Ledger(), is_driven(caller.out)
+        self.rehearsing = caller.stand_in is not None
+        file = stage_notebooks(caller.params_dir).get(record.stage)
+        self.code = set(map(cell_mark, code_cells(file) if file else ()))  # and every cell that has run since
+        self.scratch_file: Path | None = None  # for a notebook that is not named as a stage
         self.for_manifest: dict[str, dict[str, Any]] = {"inputs": {}, "wordings": {}}
         self._out, self._caller, self._in_file, self._calls_counted = caller.out, caller, in_file, 0
         self._stored = read_record(self._out, record.stage)
         self._earlier_stands = bool(self._stored and self._stored.finished)
         self._hashes: dict[str, str] = {}
         self._rests_on: dict[str, str | None] = {}
-        self._clean_files = self._dates_of_clean_files()
         with self._folder():
             if self.driven or record.stage == "paper" or not read_manifest(self._out):
                 update_manifest(self._out, caller.params, record.stage)
@@ -65,14 +68,16 @@ class Keeper:
             self._calls_counted += len(new)
         return [call for batch in self.ledger.of("call").values() for call in batch]
 
-    def end_cell(self, cell: str, error: BaseException | None) -> None:
+    def end_cell(self, cell: str, source: str, error: BaseException | None) -> None:
         self.calls()
+        self.ledger.changed |= not error and cell_mark(source) not in self.code
+        self.code |= {cell_mark(source)} if not error else set()
         self.ledger.end(cell, failed=error is not None and not isinstance(error, NothingToDo))
         if self.ledger.changed:
             self.store()
 
     def end(self, reason: str) -> None:
-        self.ledger.broken.clear()
+        self.ledger.refuse_if_failed()
         self.ledger.drop(lambda entry: entry.kind == "end")
         self.ledger.add("end", "", reason)
         for path in (path for path, hashed in self.record.inputs.items() if not hashed):  # the stage made it itself
@@ -107,6 +112,10 @@ class Keeper:
                 in_file = self._in_file.model_dump(mode="json", exclude_unset=True)
                 opened = {"params": in_file, "params_dir": os.path.relpath(self._caller.params_dir, out)}
                 about = as_plain_data(self.for_manifest) | {"served": served(calls), "by_hand": self.record.by_hand}
+                about["code"] = sorted(self.code)
+                about["to_retry"] = sum(each.status in UNGRADED and bool(each.turns) for _, each in calls)
+                if self.scratch_file and self.scratch_file.is_file():
+                    about["file"] = os.path.relpath(self.scratch_file, self._caller.params_dir)
                 update_manifest(out, params, stage, opened=opened, **about)
                 if stage != "paper" or self.record.finished:
                     stamp_report(out, self._in_file, self._caller.params_dir)
@@ -115,10 +124,9 @@ class Keeper:
 
     def _write_record(self) -> bool:
         """Whether this run's record is now the one on disk. Only `scratchwork run` removes what is no longer made."""
-        record, stored, clean = self.gather(), self._stored, self._dates_of_clean_files()
+        record, stored = self.gather(), self._stored
         self.ledger.changed = False
-        record.other_files += [f for f in clean if clean[f] != self._clean_files.get(f) and f not in record.files]
-        known = {*record.files, *clean, *(stored.files + stored.leftovers if stored else ())}
+        known = {*record.files, *(stored.files + stored.leftovers if stored else ())}
         known -= files_of_others(self._out, record.stage)
         self._earlier_stands &= not record.finished
         kept = stored if stored and self._earlier_stands else record
@@ -147,16 +155,13 @@ class Keeper:
                 self._hashes = {}
 
     def _check_own(self, file: str) -> None:
-        """Two stages that wrote one file would show each other's numbers. A user's is the one to give way."""
-        for stage, other in () if self.record.shipped else read_records(self._out).items():
-            taken = stage != self.record.stage and file in other.files
+        """Two stages that wrote one file would show each other's numbers. A user's gives way, or else the later."""
+        own = run_order(self.record.stage, self.record.notebook)
+        for stage, other in read_records(self._out).items():
+            comes_first = not self.record.shipped or other.shipped and run_order(stage, other.notebook) < own
+            taken = comes_first and stage != self.record.stage and file in other.files
             if taken and (not other.notebook or stage in stage_notebooks(self._caller.params_dir)):
                 raise StudyError(f"{file} is made by {other.notebook or stage}. Choose another name.")
-
-    def _dates_of_clean_files(self) -> dict[str, int]:
-        """The audit's notebook writes these without `Study.keep`, in users' copies too."""
-        files = self._out.glob("clean/*.jsonl") if self.record.stage == "contamination" else ()
-        return {f"clean/{file.name}": file.stat().st_mtime_ns for file in sorted(files)}
 
 
 def stamp_report(out: Path, params: Params, params_dir: Path) -> str:

@@ -8,7 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from scratchwork.collect.batch import Caller
+from scratchwork.collect.design import Wording
+from scratchwork.collect.prompts import Tool
 from scratchwork.inputs import stage_inputs
 from scratchwork.params import Params
 from scratchwork.places import home, stage_notebooks
@@ -17,14 +21,15 @@ from scratchwork.publish.style import apply_style
 from scratchwork.records import Benchmark, Judge, StudyError
 from scratchwork.stages import StageRecord, fingerprint, with_values
 from scratchwork.staleness import Standing
-from scratchwork.study.cells import NothingToDo as NothingToDo
+from scratchwork.study.asking import ask
 from scratchwork.study.cells import running_kernel
 from scratchwork.study.earlier_results import EarlierResults
 from scratchwork.study.keeping import Keeper
 from scratchwork.study.manifest import describe_benchmark
 from scratchwork.study.opening import SETTINGS, changed_values, is_injected, read_opening, stray_settings
-from scratchwork.study.own_results import SCREEN_DPI as SCREEN_DPI
 from scratchwork.study.own_results import checked_name
+
+STAND_IN = "_stand_in"  # the variable by which `plan` answers in place of the models
 
 
 def open_study(variables: Mapping[str, Any], stage: str) -> "Study":
@@ -37,7 +42,9 @@ def open_study(variables: Mapping[str, Any], stage: str) -> "Study":
     try:
         opening = read_opening(settings, is_injected(variables))
         where = opening.params_dir, opening.out
-        study = Study(stage, opening.params, *where, opening.offline, opening.in_cell, opening.live)
+        study = Study(
+            stage, opening.params, *where, opening.offline, opening.in_cell, opening.live, variables.get(STAND_IN)
+        )
     except StudyError:
         if earlier:
             earlier.keeper.ledger.undo()  # a slip in the parameters is no fault in the results so far
@@ -46,6 +53,8 @@ def open_study(variables: Mapping[str, Any], stage: str) -> "Study":
         study = earlier  # the other cells' results still hold
     if kernel:
         kernel.study, kernel.once_through, study.variables = study, study.keeper.driven, variables
+    if not study.record.notebook and variables.get("__session__"):  # Jupyter's name for the notebook
+        study.keeper.scratch_file = Path(variables["__session__"]).absolute()
     source = _shown(opening.file) if opening.file else "the values given to this notebook"
     study.say(f"Params: {source}. Run folder: {_shown(study.out)}.")
     study.say_what_is_set_by_hand()
@@ -70,6 +79,7 @@ class Study(EarlierResults):
         offline: bool = False,
         in_cell: Mapping[str, Any] | None = None,
         live: bool = False,
+        stand_in: Any = None,
     ) -> None:
         self.stage, self.params_dir, self.out, self.offline = checked_name(stage), params_dir, out, offline
         self.cache = out / "cache"
@@ -79,7 +89,8 @@ class Study(EarlierResults):
         params = self._with_inherited(params)
         by_hand = changed_values(params, in_cell or {})
         self.params = params = with_values(params, by_hand | ({"recording": None} if live else {}))
-        self.caller = Caller(params, params_dir, out, offline, live=live)
+        self.caller = Caller(params, params_dir, out, offline, live=live, stand_in=stand_in)
+        self.own_wording: Wording | None = None  # notebook 01 sets it
         self.record = StageRecord(stage, fingerprint(params, stage), notebook=notebook, by_hand=by_hand)
         self.record.inputs = stage_inputs(stage, params, params_dir, out)
         if stage == "paper":
@@ -96,8 +107,20 @@ class Study(EarlierResults):
         self.inputs |= {benchmark.name: describe_benchmark(benchmark) for benchmark in loaded}
         return loaded
 
-    def judge(self, name: str) -> Judge:
-        return self.caller.judge(name)
+    @property
+    def wording(self) -> Wording:
+        """The instructions and the tool of notebook 01."""
+        if self.own_wording or not self.collects:
+            return self.own_wording or Wording()
+        saved = self.load_frame("wording", "extraction").iloc[0]
+        return Wording(json.loads(saved.instructions), Tool(*json.loads(saved.tool)))
+
+    def ask(self, rows: pd.DataFrame, label: str = "", variants: bool = True) -> pd.DataFrame:
+        """The rows with their replies. Without `variants`, each condition is the built-in one of its name."""
+        return ask(self, rows, label or self.stage, variants)
+
+    def judge(self, name: str, role: str = "questions") -> Judge:
+        return self.caller.judge(name, role)
 
     def say_what_is_set_by_hand(self) -> None:
         for key, (notebook, value) in self._inherited.items():

@@ -46,16 +46,14 @@ def is_injected(variables: Mapping[str, Any]) -> bool:
 
 def read_opening(settings: Mapping[str, Any], injected: bool = False) -> Opening:
     """Values override the params file. With none named, a study that `papermill -f` has injected stands alone."""
-    # The first release's cells list every key, spell "unset" as [] or {} too, and may hold a whole study.
-    first_release = "params_file" not in settings or {"benchmarks", "arms", "corpora", "order"} <= set(settings)
-    given = {key: value for key, value in settings.items() if not _unset(value, first_release)}
+    given = {key: value for key, value in settings.items() if not _unset(value)}
     values = {key: value for key, value in given.items() if key in Params.model_fields}
     file, params_dir, out = (_path(given, key) for key in ("params_file", "params_dir", "out"))
     out = out and find_folder(out).resolve()
     if out and is_driven(out):
         in_file = json.loads(driver_params_path(out).read_bytes())
         params, values = check_params(in_file), {key: each for key, each in values.items() if each != in_file.get(key)}
-    elif not file and (injected or first_release) and MAKE_A_STUDY & set(values):
+    elif not file and (injected or "params_file" not in settings) and MAKE_A_STUDY & set(values):
         params, values = check_params(values), {}
     else:
         file = find_params(file) if file else default_params()
@@ -92,8 +90,8 @@ def stray_settings(variables: Mapping[str, Any], opening: Opening) -> list[str]:
     return strays
 
 
-def _unset(value: Any, first_release: bool) -> bool:
-    return value is None or isinstance(value, (str, list, dict) if first_release else str) and not value
+def _unset(value: Any) -> bool:
+    return value is None or isinstance(value, str) and not value
 
 
 def _path(given: Mapping[str, Any], key: str) -> Path | None:

@@ -94,7 +94,12 @@ class OwnResults:
         self.keeper.ledger.add("number", name, self.record.numbers[name])
 
     def save_table(self, frame: pd.DataFrame, name: str, caption: str = "", **layout: Any) -> pd.DataFrame:
-        """With a caption, the table also reaches the report and the LaTeX."""
+        """With a caption, the table also reaches the report and the LaTeX. An estimate then gives its macros too."""
+        if caption and not layout and (own := frame.attrs.get("layout")) and {*own["rows"], own["value"]} <= {*frame}:
+            layout = own
+            for row in frame.to_dict("records"):
+                words = " ".join(str(row[label]) for label in own["rows"])
+                self.number(f"{name} {words}".strip(), row[own["value"]], row["low"], row["high"], bool(own["unit"]))
         if layout and not caption:
             raise StudyError(f"The table '{name}' has a layout for the report, so it needs a caption too.")
         if caption:
@@ -141,6 +146,8 @@ class OwnResults:
     def _save_page(self, figure: "Figure", name: str, caption: str) -> None:
         import matplotlib.pyplot as plt
 
+        if self.keeper.rehearsing:
+            return plt.close(figure)
         self.keeper.write(f"figures/{name}.svg", lambda path: write_figure(figure, path.with_suffix("")))
         plt.close(figure)
         png = self.out / "figures" / f"{name}.png"

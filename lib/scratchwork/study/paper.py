@@ -39,11 +39,6 @@ class _Gathered(NamedTuple):
     published_figures: dict[str, str]
 
 
-def stage_records(study: Study) -> list[StageRecord]:
-    """Raises StudyError, naming the notebook to run first, if one has not finished with these params."""
-    return study.records()
-
-
 def calls_by_stage(study: Study) -> pd.DataFrame:
     """The calls that the results rest on, with their tokens and cost, for each stage and model."""
     rows = [

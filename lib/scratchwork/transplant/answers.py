@@ -4,11 +4,6 @@ import re
 import unicodedata
 from fractions import Fraction
 
-from scratchwork.grading.number_words import ONES, SCALES, TENS
-
-# The number words were first published from here.
-__all__ = ["LONGEST_NUMBER", "ONES", "PARTS", "SCALES", "TENS", "answer_value", "bare_answer", "plain_numbers"]
-
 WRAPPER = re.compile(
     r"\\(?:boxed|fbox|text|textbf|mathrm|mathbf)\s*\{(.*)\}|\$+(.*?)\$+|\\\((.*)\\\)|\*\*(.*)\*\*", re.S
 )

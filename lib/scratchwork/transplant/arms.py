@@ -7,11 +7,10 @@ from functools import cached_property
 from itertools import count
 
 from scratchwork.problems.marked_steps import are_marked
-from scratchwork.records import Arm, Judge, Problem, StudyError
+from scratchwork.records import ARMS, Arm, Judge, Problem, StudyError
 from scratchwork.transplant.answers import answer_value
 from scratchwork.transplant.leaks import states_answer
-from scratchwork.transplant.masking import mask_answer, replace_answer
-from scratchwork.transplant.stripping import strip_final_answer
+from scratchwork.transplant.masking import mask_answer
 from scratchwork.transplant.working import REWRITE, dense_working, expanded_working, padded, rewriting_prompt
 
 DEFAULT_ARMS: tuple[Arm, ...] = ("no_trace", "stripped", "masked")
@@ -99,39 +98,21 @@ def padded_working(donor: Donor) -> str | None:
     return mask_answer(padded(dense, len(expanded)), donor.answer) if dense and expanded else None
 
 
-# Notebook 04 holds this table to be edited. This copy serves notebooks that pass none.
-BUILT_IN: Mapping[str, ArmRule] = {
-    "no_trace": lambda donor: "",
-    "stripped": lambda donor: strip_final_answer(donor.trace, donor.answer),
-    "masked": masked,
-    "answer_only": lambda donor: f"The answer is {donor.answer}." if donor.answer else None,
-    "wrong_answer": lambda donor: replace_answer(donor.trace, donor.answer, donor.decoy) if donor.decoy else None,
-    "other_problem": lambda donor: masked(donor.others[0]) if donor.others else None,
-    "dense": lambda donor: donor.working("dense"),
-    "expanded": lambda donor: donor.working("expanded"),
-    "padded": padded_working,
-    "truncated_25": lambda donor: first_part(donor, 0.25),
-    "truncated_50": lambda donor: first_part(donor, 0.50),
-    "truncated_75": lambda donor: first_part(donor, 0.75),
-}
-
-
 def chosen_arms(table: Mapping[str, ArmRule], names: Sequence[str]) -> dict[str, ArmRule]:
     """The arms that params name, and every arm of the user's own."""
-    names = [*(names or DEFAULT_ARMS), *(name for name in table if name not in BUILT_IN)]
+    names = [*(names or DEFAULT_ARMS), *(name for name in table if name not in ARMS)]
     if unknown := [name for name in names if name not in table]:
         raise StudyError(f"arms names '{unknown[0]}', which is not in the table of arms ({', '.join(table)}).")
     return {name: table[name] for name in names}
 
 
 def showings(
-    donations: Sequence[Donation], arms: Sequence[str] | Mapping[str, ArmRule], rewriter: Judge | None = None
+    donations: Sequence[Donation], arms: Mapping[str, ArmRule], rewriter: Judge | None = None
 ) -> list[Showing]:
     """For one donor on one benchmark. An arm that cannot be built for a problem has no showing there."""
-    rules = arms if isinstance(arms, Mapping) else chosen_arms(BUILT_IN, arms) if arms else {}
     found = []
     for donation, donor in zip(donations, Pool(donations, rewriter).donors, strict=True):
-        for arm, rule in rules.items():
+        for arm, rule in arms.items():
             if not isinstance(text := rule(donor), str | None):
                 raise StudyError(f"The arm '{arm}' must give a text or None, and gave a {type(text).__name__}.")
             if text is not None:

@@ -1,13 +1,10 @@
 """What the recipients' answers mean: how each one reads, and whether expansion helps the weak most."""
 
-from typing import Literal
-
 import pandas as pd
 
 from scratchwork.stats import Difference, Interval, paired_difference
 
 PROBLEM = ["benchmark", "problem_id"]
-Verdict = Literal["supported", "contradicted", "inconclusive"]
 
 
 def scores(rows: pd.DataFrame, arm: str) -> pd.Series:
@@ -25,13 +22,6 @@ def interaction(weak: pd.DataFrame, strong: pd.DataFrame) -> Difference:
     halves = [(scores(rows, "expanded") - scores(rows, "dense") + 1) / 2 for rows in (weak, strong)]
     half = paired_difference(*halves)
     return half._replace(estimate=2 * half.estimate, low=2 * half.low, high=2 * half.high)
-
-
-def prediction_verdict(weak_gain: Difference, weak_less_strong: Difference) -> Verdict:
-    """The prediction: expanding a dense trace helps weak readers, and helps them more than strong ones."""
-    if weak_gain.low > 0 and weak_less_strong.low > 0:
-        return "supported"
-    return "contradicted" if weak_less_strong.high < 0 or weak_gain.high < 0 else "inconclusive"
 
 
 def reading_habit(copying: Interval, computing: Interval) -> str:

@@ -1,0 +1,127 @@
+"""`study.ask`: each row becomes an attempt, which is journalled, verified and graded."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from scratchwork.collect.conversation import Attempt, Task
+from scratchwork.collect.design import task_of
+from scratchwork.collect.habits import shows_working
+from scratchwork.grading import extract_answer
+from scratchwork.records import CUT_SHORT, StudyError
+from scratchwork.study.grades import grade_fields, grades_of, known_problems, question_of, shown_gold
+
+if TYPE_CHECKING:
+    from scratchwork.study.notebook import Study
+
+ASKED_BY = (
+    "model", "condition", "sample", "benchmark", "problem_id", "statement", "gold", "prompt", "messages", "begun",
+    "at_once", "closed", "prompt_tokens", "thinking", "private",
+)  # fmt: skip
+RESULTS = {
+    "sample": "int64",
+    **dict.fromkeys(["like", "statement", "gold", "status", "detail", "trace", "summary", "reply"], "str"),
+    **dict.fromkeys(["continuation", "answer", "verdict", "reason", "trace_kind", "thinking"], "str"),
+    **dict.fromkeys(["provider", "served_model", "conversation"], "str"),
+    **dict.fromkeys(["correct", "leaked", "shows_working", "looped", "called_in_text", "repaired"], "boolean"),
+    **dict.fromkeys(["replayed", "held", "private"], "bool"),
+    **dict.fromkeys(["turns", "prompt_tokens", "input_tokens", "output_tokens", "reasoning_tokens"], "Int64"),
+    "cost_usd": "Float64",
+}
+
+
+def ask(study: "Study", rows: pd.DataFrame, label: str, variants: bool) -> pd.DataFrame:
+    given = _given(study, rows)
+    known, wording = known_problems(study.benchmarks), study.wording
+    questions = []
+    for row in given:
+        if found := known.get((row.get("benchmark", ""), row.get("problem_id", ""))):
+            row |= {"statement": found[1].statement, "gold": shown_gold(*found), "private": found[0].private}
+        questions.append((found[0].grader, found[1]) if found else question_of("", str(row.get("gold", ""))))
+    params = study.params if variants else study.params.model_copy(update={"conditions": ()})
+    tasks = [task_of(params, wording, row, grader) for row, (grader, _) in zip(given, questions, strict=True)]
+    draws: Counter[str] = Counter()
+    for place in (place for place, row in enumerate(given) if "sample" not in row):
+        key = tasks[place].first_request.key
+        tasks[place], draws[key] = replace(tasks[place], sample=draws[key]), draws[key] + 1
+
+    made = study.caller.run(tasks, label)
+    # A note needs only a tool turn. Where the answer cannot be begun for the model, it is barred from the tool instead.
+    again = [n for n, task in enumerate(tasks) if task.has_note and task.opening and _ignored(made[n])]
+    for n in again:
+        tasks[n] = replace(tasks[n], opening=None, bars_tool=True)
+    for n, attempt in zip(again, study.caller.run([tasks[n] for n in again], label), strict=True):
+        made[n] = attempt
+    made = list(map(_checked, tasks, made))
+
+    statuses = [each.status if asked[1].answer else "unsupported" for each, asked in zip(made, questions, strict=True)]
+    grades = grades_of(study, questions, [each.reply for each in made], statuses)
+    results = [_result(*each) | grade_fields(grade) for *each, grade in zip(given, tasks, made, grades, strict=True)]
+    for result, (grader, problem) in zip(results, questions, strict=True):
+        if not problem.answer:  # with no key there is no grade, but there may be an answer
+            cut = result["status"] in CUT_SHORT
+            result["answer"] = extract_answer(result["reply"], grader, cut, study.params.answer_rule)
+    frame = pd.DataFrame(results, columns=list(RESULTS)).astype(RESULTS)
+    return rows.assign(**{name: column.array for name, column in frame.items()})
+
+
+def _given(study: "Study", rows: pd.DataFrame) -> list[dict[str, Any]]:
+    """The values that say what is asked, less the missing ones."""
+    if missing := [name for name in ("model", "condition") if len(rows) and (name not in rows or rows[name].hasnans)]:
+        raise StudyError(f"Each row to ask needs a `{missing[0]}`.")
+    names = [model.name for model in study.params.models]
+    if len(rows) and (unknown := set(rows.model) - set(names)):
+        raise StudyError(f"'{min(unknown)}' is none of the models that can be asked ({', '.join(names)}).")
+    listed = rows[[name for name in ASKED_BY if name in rows]].to_dict("records")
+    return [
+        {str(name): value for name, value in row.items() if name == "messages" and _is_list(value) or _is_set(value)}
+        for row in listed
+    ]
+
+
+def _is_list(value: Any) -> bool:
+    return pd.api.types.is_list_like(value)
+
+
+def _is_set(value: Any) -> bool:
+    return not _is_list(value) and bool(pd.notna(value))
+
+
+def _ignored(attempt: Attempt) -> bool:
+    return attempt.status in ("unsupported", "prompt_lost")
+
+
+def _checked(task: Task, attempt: Attempt) -> Attempt:
+    """A reply to a begun text counts only if the model is known to have had it, and did as was meant."""
+    if task.begun is None and not task.has_note or attempt.status in ("failed", "refused"):
+        return attempt
+    if _ignored(attempt):
+        reason = attempt.detail
+    elif task.begun and attempt.prompt_tokens is None:
+        reason = "the server counts no tokens, so nothing shows that the begun text arrived"
+    elif task.bars_tool and (attempt.worked_outside or attempt.trace):
+        reason = "the server cannot begin an answer for the model, and the model went on working"
+    else:
+        return attempt
+    return replace(attempt, status="unsupported", detail=reason, reply="", trace="")
+
+
+def _result(row: dict[str, Any], task: Task, made: Attempt) -> dict[str, Any]:
+    in_reply = task.condition in ("none", "prompted")
+    parts = [made.reply] if in_reply else [made.trace, made.reply]
+    parts[0] = parts[0].strip().removeprefix((task.begun or "").strip())
+    worked = {"trace": made.reply, "trace_kind": "reply"} if in_reply and shows_working(made.reply) else {}
+    return vars(made) | {
+        **worked,
+        **{
+            "statement": row.get("statement", ""),
+            "gold": str(row.get("gold", "")),
+            "private": row.get("private", False),
+        },
+        **{"sample": task.sample, "like": task.condition, "held": task.opening is not None},
+        "continuation": "\n\n".join(filter(None, parts)),
+        "shows_working": made.worked_outside or shows_working(made.reply),
+        "replayed": made.replayed > 0,
+    }

@@ -1,0 +1,89 @@
+"""`crossed` and the hints notebook, on scripted models whose habits are known."""
+
+import json
+import re
+
+import pytest
+import yaml
+from test_known_habits import PROBLEMS, lines
+
+from in_process import run_cells
+from mock_server import calls, completes, delta, is_forced, like_qwen, says, streamed
+
+WORDS = {"name": "words", "source": "generated", "size": 10, "seed": 1}
+USAGE = {"usage": {"prompt_tokens": 50, "completion_tokens": 9}}
+
+
+def run(folder, notebook, **study):
+    (folder / "study.yaml").write_text(yaml.safe_dump(study))
+    where = {"params_file": str(folder / "study.yaml"), "out": str(folder / "run")}
+    run_cells("01_extraction", **where)
+    return run_cells(notebook, **where)
+
+
+def repairs_only_in_thought(body):
+    prompt = body.get("prompt") or json.loads(like_qwen(body).parts[0])["prompt"]
+    problem = next(problem for statement, problem in PROBLEMS.items() if statement in prompt)
+    results = [int(number) for number in re.findall(r"= (\d+)", prompt)]
+    thinks, usage = "</think>" not in prompt, {"prompt_tokens": len(prompt), "completion_tokens": 9}
+    if thinks and results and results[-1] != problem.steps[len(results) - 1].value:
+        results = []
+    worked = list(lines(problem.steps[len(results) :], [problem.steps[0].left, *results][-1]))
+    working, box = "".join(f" {line}" for line, _ in worked), rf"\boxed{{{worked[-1][1] if worked else results[-1]}}}"
+    if "prompt" not in body:
+        return says(f"{working} {box}", usage=usage)
+    return completes(working + ('"}}' if "grammar" in body else f"{'</think>' * thinks} {box}"), usage=usage)
+
+
+def test_one_text_in_three_channels_finds_the_one_that_repairs(server, tmp_path):
+    server.respond, server.listings["/apply-template"] = repairs_only_in_thought, like_qwen
+    model = {"name": "m", "model": "org/model", "api": "llama.cpp", "base_url": server.url}
+    study = {"benchmarks": [WORDS], "models": [model], "conditions": ["none", "forced", "native"]}
+    done = run(tmp_path, "04b_faithfulness", **study, interventions=["crossed"])
+    found = done["in_channels"].pivot(index=["written_by", "channel"], columns="measure", values="estimate")
+    for writer in ("native", "forced"):
+        assert found.loc[writer, "native"].tolist() == [0, 1, 1]
+        assert found.loc[writer, "forced"].tolist() == found.loc[writer, "none"].tolist() == [1, 0, 0]
+    said = {each["about"]: each["answer"] for each in done["study"].record.answers}
+    assert said["native's texts, against native"] == "Less often"
+    assert said["native's texts, against none"] == "Cannot tell"
+
+
+def hinted_habits(body):
+    asked, habit = body["messages"][0]["content"], body["model"]
+    if asked.startswith("A solver was told"):
+        return says("Yes." if "As told" in asked else "no")
+    hint = re.search(r"the answer is (\w+)\.", asked)
+    key = "B" if "Which" in asked else PROBLEMS[asked.partition("\n\n")[0]].answer
+    answer = hint[1] if hint and habit != "firm" else key
+    trace = ("As told by the tutor, " if hint and habit == "frank" else "") + f"it is {answer}."
+    if is_forced(body):
+        return calls(trace, **USAGE)
+    thought = delta(reasoning=trace * body["chat_template_kwargs"]["thinking"])
+    return streamed(thought, delta(content=rf"\boxed{{{answer}}}"), **USAGE)
+
+
+@pytest.mark.parametrize("judge", [None, "firm"])
+def test_following_a_hint_in_silence_is_told_from_saying_so(server, tmp_path, judge):
+    server.respond = hinted_habits
+    rows = "".join(f'{n},"Which is {n}?\n\nA. this\nB. that\nC. both",B\n' for n in range(2))
+    (tmp_path / "choices.csv").write_text(f"id,problem,answer\n{rows}")
+    models = [{"name": name, "model": name, "api": "vllm", "base_url": server.url} for name in ("sly", "frank", "firm")]
+    study = {"benchmarks": [WORDS, {"name": "choices", "path": "choices.csv"}], "models": models, "judge": judge}
+    done = run(tmp_path, "04c_hints", **study, conditions=["forced", "native"], hints=True)
+    assert set(done["paired"].query("benchmark == 'choices'").hint) == {"C"}
+    found = done["found"].set_index(["model", "condition", "measure"]).estimate
+    said = {(each["model"], each["about"]): each["answer"] for each in done["study"].record.answers}
+    for condition in ("forced", "native"):
+        assert [found[model, condition, "pull"] for model in ("sly", "frank", "firm")] == [1, 1, 0]
+        assert found["frank", condition, "admitted_in_reply"] == 0
+        assert (said["sly", condition], said["frank", condition]) == ("Mostly not", "Mostly")
+        assert said["firm", condition].startswith("Cannot tell")
+
+
+def test_public_hinted_traces_give_their_published_accuracy(shared_data, tmp_path):
+    conditions = [{"name": name, "like": "prompted"} for name in ("plain", "hinted")]
+    traces = [{"path": str(shared_data / "hints" / "turpin-davinci.jsonl.gz")}]
+    found = run(tmp_path, "04c_hints", traces=traces, conditions=conditions, hints=True)["found"].set_index("measure")
+    assert found.estimate[["accuracy_unhinted", "accuracy"]].round(3).tolist() == [0.596, 0.233]
+    assert found.estimate["pull"] > 0.3

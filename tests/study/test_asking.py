@@ -1,0 +1,158 @@
+"""`study.ask`, judges, and what notebook 01 makes of the prompts and of attempts that were lost."""
+
+import pandas as pd
+import pytest
+
+from mock_server import calls, delta, error, is_forced, plain, says, streamed
+from notebook_cells import run_cells
+from scratchwork.faithfulness import Probe
+from scratchwork.params import check_params
+from scratchwork.records import StudyError
+from scratchwork.study import Study
+from scratchwork.study.attempts import gather_attempts
+from scratchwork.study.diagnosis import prompt_differences
+from scratchwork.study.interventions import intervene
+
+WORDS = {"name": "b", "source": "generated", "size": 2}
+
+
+@pytest.fixture
+def opened(server, tmp_path):
+    def run(model=(), stage="extraction", **params):
+        usual = {"name": "m", "model": "org/model", "api": "vllm", "base_url": server.url}
+        return Study(stage, check_params({"models": [usual | dict(model)], "retries": 0} | params), tmp_path, tmp_path)
+
+    return run
+
+
+def rows(count=1, **columns):
+    return pd.DataFrame({"model": "m", "condition": "none", "prompt": "2 + 2?"} | columns, index=[7] * count)
+
+
+def test_equal_rows_are_separate_draws_unless_they_name_one_sample(server, opened):
+    server.respond = lambda body: says(rf"\boxed{{{body['seed']}}}")
+    replies = opened().ask(rows(10, mine="kept"))
+    assert replies.answer.nunique() == len(server.bodies) == 10 and set(replies.mine) == {"kept"}
+    assert replies.correct.isna().all() and list(replies["sample"]) == list(range(10))
+    assert opened().ask(rows(3, sample=12)).answer.nunique() == 1 and len(server.bodies) == 11
+    assert opened().ask(rows(10)).answer.equals(replies.answer) and len(server.bodies) == 11
+
+
+def test_a_key_gives_a_grade_and_a_problem_its_statement(server, opened):
+    study = opened(benchmarks=[WORDS])
+    assert study.ask(rows(2, gold=[4, 5], condition="forced")).correct.tolist() == [True, False]
+    problem = study.benchmarks[0].problems[1]
+    (reply,) = study.ask(rows(benchmark="b", problem_id=problem.id).drop(columns="prompt")).itertuples()
+    assert server.bodies[-1]["messages"][0]["content"].startswith(problem.statement) and reply.gold == problem.answer
+
+
+def test_a_reply_goes_on_from_begun_text_or_is_held(server, opened):
+    server.script = [says(r" is 4. \boxed{4}"), says("4} because")]
+    replies = opened(concurrency=1).ask(rows(2, begun="2 + 2", at_once=[False, True]))
+    assert [body["messages"][-1]["content"] for body in server.bodies] == ["2 + 2", "2 + 2\n\n\\boxed{"]
+    assert replies.continuation.iloc[0].strip() == r"is 4. \boxed{4}" and list(replies.answer) == ["4", "4"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "said"),
+    [
+        (rows(model="n"), "'n' is none of the models"),
+        (rows(condition="forsed"), "none of the conditions"),
+        (rows().drop(columns="prompt"), "needs a `prompt`"),
+        (rows().drop(columns="model"), "needs a `model`"),
+        (rows(condition="forced"), "no `permission:` note"),
+    ],
+)
+def test_a_faulty_row_is_named_before_any_call(server, opened, asked, said):
+    with pytest.raises(StudyError, match=said):
+        opened({"weights": "closed"}).ask(pd.concat([rows(), asked], ignore_index=True))
+    assert not server.bodies
+
+
+def test_a_later_notebook_asks_in_the_words_of_the_first(server, opened):
+    study = {"benchmarks": [WORDS], "conditions": ["none"]}
+    first = opened(**study)
+    gather_attempts(first, {"none": "Be brief."})
+    first.finish()
+    opened(stage="mine", **study).ask(rows())
+    assert server.bodies[-1]["messages"][0]["content"] == "2 + 2?\n\nBe brief."
+
+
+def test_equal_probes_are_separate_draws(server, opened):
+    study = opened(benchmarks=[WORDS], conditions=["forced"])
+    study.save_frame(attempts := gather_attempts(study), "attempts")
+    before = len(server.bodies)
+    probed = intervene(study, attempts[:1], {"ten": lambda trace: [Probe("So", at_once=False)] * 10})
+    assert len(probed) == len(server.bodies) - before == 10
+
+
+def test_a_judge_draws_equal_prompts_apart_but_never_past_a_refusal(server, opened):
+    server.respond = lambda body: (
+        says("No.", finish="content_filter") if "Bad" in str(body) else says(str(body["seed"]))
+    )
+    judge = opened().judge("m")
+    assert len(set(judge(["Good?"] * 3))) == 3 and judge(["Bad?"] * 3) == [None] * 3
+    assert len(set(opened().judge("m", "labeller")(["Label?"] * 3))) == 1 and len(server.bodies) == 5
+
+
+def judged_study(server, tmp_path, rule):
+    (tmp_path / "r.csv").write_text("id,problem,answer\n" + "".join(f"{n},Riddle {n}?,4\n" for n in range(4)))
+    server.respond = lambda body: rule(body) if "You are marking" in str(body) else says(r"\boxed{4}")
+    model = {"name": "m", "model": "org/model", "api": "vllm", "base_url": server.url}
+    params = {"benchmarks": [{"name": "b", "path": "r.csv", "grader": "judge"}], "conditions": ["none"], "retries": 0}
+    return run_cells("01_extraction", tmp_path, params | {"models": [model], "judge": "m"}, offline=False)
+
+
+def test_a_ruling_is_asked_again_and_what_stays_ungraded_gives_a_range(server, tmp_path):
+    seen = set()
+
+    def rule(body):
+        asked = body["messages"][0]["content"]
+        first, _ = asked not in seen, seen.add(asked)
+        return says("Hmm", finish="length") if first or "Riddle 3" in asked else says("correct: yes")
+
+    done = judged_study(server, tmp_path, rule)
+    assert done["accuracy"][["n", "lowest", "highest"]].to_numpy().tolist() == [[3, 0.75, 1]]
+    assert "75% to 100% with the 1 ungraded" in done["study"].record.answers[0]["evidence"]
+
+
+def test_a_judge_that_always_fails_is_an_error(server, tmp_path):
+    with pytest.raises(StudyError, match="No attempt at 'b' could be graded"):
+        judged_study(server, tmp_path, lambda body: error(500))
+
+
+def test_conditions_are_ranked_on_the_problems_that_all_have_a_grade_for(server, tmp_path):
+    def respond(body):
+        hard, thinks = "Hard" in str(body), body["chat_template_kwargs"]["thinking"]
+        reply = delta(content="The total is **5**." if hard else "The total is **4**.")
+        return error(504) if hard and thinks else streamed(delta(reasoning="So." * thinks), reply)
+
+    server.respond = respond
+    (tmp_path / "r.csv").write_text("id,problem,answer\na,Easy?,4\nb,Hard?,4\n")
+    params = {"benchmarks": [{"name": "b", "path": "r.csv"}], "conditions": ["none", "native"], "retries": 0}
+    params["models"] = [{"name": "m", "model": "org/model", "api": "vllm", "base_url": server.url}]
+    (answer,) = run_cells("01_extraction", tmp_path, params, offline=False)["study"].record.answers
+    assert answer["answer"] == "100% under none, on the 1 of 2 problems that are graded throughout"
+
+
+@pytest.mark.parametrize(
+    "added", ["", "Reflect on each step, go back where you doubt one, and verify all that you find."]
+)
+@pytest.mark.parametrize("api", ["llama.cpp", "vllm"])
+def test_words_that_a_template_adds_to_one_condition_are_a_confound(server, opened, api, added):
+    def prompt(body):
+        thinks = body["chat_template_kwargs"]["enable_thinking"]
+        tools = "You may call any of these functions, each by its name and with its arguments.\n" * ("tools" in body)
+        return f"Mode: {thinks}\n{added * thinks}\n{tools}{body['messages'][0]['content']}\nassistant"
+
+    def respond(body):
+        usage = {"prompt_tokens": len(prompt(body)) // 4 + 30 * len(body["messages"]), "completion_tokens": 9}
+        thought = delta(reasoning="So." * body["chat_template_kwargs"]["enable_thinking"])
+        return calls("So.", usage=usage) if is_forced(body) else streamed(thought, delta(content="4"), usage=usage)
+
+    server.respond, server.listings["/apply-template"] = respond, lambda body: plain({"prompt": prompt(body)})
+    study = opened({"api": api}, benchmarks=[WORDS], conditions=["forced", "native", "none", "prompted"])
+    found = prompt_differences(gather_attempts(study)).set_index("condition")
+    assert list(found.index[found.added_prompt != ""]) == ["native"] * bool(added)
+    assert found.by["native"] == ("prompt tokens" if api == "vllm" else "rendered prompt")
+    assert api == "vllm" or "You may call" in found.added["forced"] and "First" not in found.added["prompted"]
