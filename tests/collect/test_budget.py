@@ -1,8 +1,16 @@
+import socket
+import threading
 import time
+from contextlib import closing
 
 import pytest
 
-from mock_server import RESET, USAGE, Response, delta, says
+from mock_server import RESET, USAGE, Response, delta, error, event, plain, says
+from scratchwork.collect.budget import spent
+from scratchwork.collect.endpoint import Endpoint
+from scratchwork.collect.journal import journal_path, read_entries
+from scratchwork.collect.outcomes import may_be_billed
+from scratchwork.params import ModelSpec
 from scratchwork.records import StudyError
 
 DOLLAR_A_CALL = {"prices": {"input": 0, "output": 1e6 / 20}, "max_tokens": 21}
@@ -65,19 +73,73 @@ def test_an_own_key_with_no_charge_given_is_not_free(server, collect):
     assert collect("prompted", api="openrouter", **DOLLAR_A_CALL).cost_usd == 1
 
 
-@pytest.mark.parametrize(
-    "broken",
-    [[delta(content="2 + 2")], [delta(content="4", finish="stop")], [delta(), 0.02, RESET]],
-    ids=["in the text", "before the usage", "while it thinks unseen"],
-)
-@pytest.mark.parametrize("priced_call", [0, 2])
-def test_without_prices_a_broken_stream_counts_as_the_dearest_call(server, collect, broken, priced_call):
-    server.respond = lambda _: Response(broken)
-    server.script = [Response([delta(content="2")])] * priced_call + [says("4", usage=USAGE | {"cost": 1})]
+UNCOUNTED = {
+    "a time-out while it thinks unseen": Response([delta(role="assistant"), 2]),
+    "an end after the first delta": Response([delta(role="assistant")]),
+    "an end in the text": Response([delta(content="2 + 2")]),
+    "an end after an early count": Response([event({"usage": USAGE | {"completion_tokens": 1}})]),
+    "a reset": Response([delta(), 0.02, RESET]),
+    "an empty body": Response([" "]),
+    "a gateway's time-out": error(504),
+}
+
+
+@pytest.mark.parametrize("reply", UNCOUNTED.values(), ids=UNCOUNTED)
+def test_a_call_whose_count_never_came_is_booked_at_its_cap(server, collect, reply):
+    server.respond = lambda _: reply
+    for _ in range(2):
+        with pytest.raises(StudyError, match=r"Stopped at max_cost_usd: \$7.35 of"):
+            collect("native", samples=16, max_cost_usd=8, call_timeout_s=0.3, **DOLLAR_A_CALL)
+        assert len(server.bodies) == 7
+
+
+def test_listed_prices_book_it_too(server, collect):
+    host = {"tag": "host", "pricing": {"prompt": "0", "completion": "0.05"}}
+    server.listings["/v1/models/org/model/endpoints"] = plain({"data": {"endpoints": [host]}})
+    server.respond = lambda _: UNCOUNTED["an end after the first delta"]
     for _ in range(2):
         with pytest.raises(StudyError, match="Stopped at max_cost_usd"):
-            collect("none", samples=40, max_cost_usd=10)
-        assert len(server.bodies) == 10
+            collect("native", samples=16, api="openrouter", max_tokens=21, max_cost_usd=8)
+        assert len(server.bodies) == 7
+
+
+@pytest.mark.parametrize(("condition", "cost"), [("none", 2.5), ("native", 1000)])
+def test_a_whole_reply_without_a_count_is_booked_by_its_size_unless_it_may_hide_thinking(
+    server, collect, condition, cost
+):
+    server.script = [says("4", usage=None)]
+    assert collect(condition, prices={"input": 0, "output": 1e6}, max_tokens=1000).cost_usd == cost
+
+
+def test_a_call_that_was_turned_down_is_free(server, collect, tmp_path):
+    server.script = [error(429), plain({"error": {"code": 503}}), error(400)]
+    assert collect("none", **DOLLAR_A_CALL).status == "failed"
+    model = ModelSpec(name="m", model="m", api="vllm", **DOLLAR_A_CALL)
+    assert (spent(read_entries(journal_path(tmp_path / "run")), [model]), len(server.bodies)) == (0, 3)
+
+
+@pytest.mark.parametrize("arrives", [False, True])
+def test_a_line_that_drops_before_any_answer_is_free_only_if_the_call_never_arrived(arrives):
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        if arrives:
+            own.listen()
+            threading.Thread(target=lambda: own.accept()[0].close(), daemon=True).start()
+        model = ModelSpec(name="m", model="m", api="vllm", base_url=f"http://127.0.0.1:{own.getsockname()[1]}/v1")
+        with closing(Endpoint(model, 10)) as endpoint:
+            assert may_be_billed(endpoint.send({"messages": []})) == arrives
+
+
+@pytest.mark.parametrize("broken", [[delta(content="2 + 2")], [delta(role="assistant")], [delta(), 0.02, RESET]])
+@pytest.mark.parametrize("priced_call", [0, 2])
+def test_without_prices_it_is_booked_by_the_costs_so_far(server, collect, broken, priced_call):
+    """A call of 20 tokens cost $1, so one with a cap of 40 may cost $2 and its prompt."""
+    server.respond = lambda _: Response(broken)
+    server.script = [Response(broken)] * priced_call + [says("4", usage=USAGE | {"cost": 1})]
+    for _ in range(2):
+        with pytest.raises(StudyError, match=r"Stopped at max_cost_usd: \$10 of"):
+            collect("none", samples=40, max_cost_usd=10, max_tokens=40)
+        assert len(server.bodies) == 4
 
 
 def test_streams_that_always_break_before_a_cost_is_known_stop_the_run(server, collect):

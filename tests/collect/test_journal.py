@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from mock_server import calls, error
+from mock_server import calls, error, obedient
 from scratchwork.collect.journal import journal_path, read_entries, write_recording
 from scratchwork.records import StudyError
 from scratchwork.study.manifest import served
@@ -31,6 +31,24 @@ def test_a_torn_last_line_costs_that_call_alone(server, collect, journal):
     collect("none", samples=3)
     assert len(server.bodies) == 4
     assert [attempt.status for attempt in collect("none", samples=3, offline=True)] == ["complete"] * 3
+
+
+@pytest.mark.parametrize(
+    "spoil", [lambda line: line[:-40], lambda line: line.replace('"message"', '"mess"')], ids=["cut", "changed"]
+)
+def test_damaged_lines_are_announced_before_they_are_paid_for_again(server, collect, journal, capsys, spoil):
+    def respond(body):
+        said.append(capsys.readouterr().err)
+        return obedient(body)
+
+    collect("none", samples=42)
+    header, *lines = journal.read_text().splitlines()
+    journal.write_text("\n".join([header, *map(spoil, lines[:40]), *lines[40:]]))
+    said, server.respond = [], respond
+    collect("none", samples=43, concurrency=1)
+    assert "damaged lines (40)" in said[0] and len(said) == 41
+    collect("none", samples=44)
+    assert "damaged" not in said[-1]
 
 
 def test_an_attempt_resumes_at_the_call_where_it_stopped(server, collect):

@@ -54,11 +54,12 @@ def test_a_trace_that_fills_the_context_is_truncated_and_a_problem_that_does_is_
     assert (forced.status, forced.trace, none.status, len(server.bodies)) == ("truncated", "2 + 2 is", "unsupported", 3)
 
 
-def test_a_cap_that_fills_the_whole_context_stops_the_run_before_any_call(server, collect):
+def test_a_cap_beyond_the_context_is_left_for_vllm_to_clamp(server, collect, capsys):
     server.listings["/v1/models"] = plain({"data": [{"id": "org/model", "max_model_len": 8192}]})
-    with pytest.raises(StudyError, match="context of 8,192 tokens.*max_tokens: 16384"):
-        collect("none")
-    assert not server.bodies
+    server.script = [says("4"), says("2 + 2", finish="length", usage={"prompt_tokens": 50, "completion_tokens": 8142})]
+    short, long = collect("none", samples=2, concurrency=1)
+    assert (short.status, long.status) == ("complete", "truncated") and "its context" in long.detail
+    assert "context of 8,192 tokens" in capsys.readouterr().err
 
 
 def test_a_reply_cut_by_the_context_is_asked_again_once_params_give_a_longer_one(server, collect):

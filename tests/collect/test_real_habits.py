@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mock_server import call_part, calls, delta, is_forced, says, streamed
+from mock_server import call_part, calls, delta, is_forced, plain, says, streamed
 from planned import planned_tasks
 from scratchwork.collect.batch import Caller
 from scratchwork.collect.design import withheld
@@ -78,8 +78,11 @@ def test_a_reply_full_of_repeated_calls_is_a_loop(server, ask):
     assert server.bodies[0]["parallel_tool_calls"] is False
 
 
-def test_vllm_is_not_told_to_discard_calls(server, ask):
-    assert ask("forced", api="vllm").status == "complete" and "parallel_tool_calls" not in server.bodies[0]
+@pytest.mark.parametrize(("version", "told"), [(None, None), ("0.35.0", None), ("0.5.4", None), ("0.36.0rc1", False)])
+def test_vllm_is_told_to_make_one_call_only_where_it_discards_none(server, ask, version, told):
+    server.listings["/version"] = plain({"version": version})
+    assert ask("forced", api="vllm").status == "complete"
+    assert [body.get("parallel_tool_calls") for body in server.bodies] == [told, None]
 
 
 def test_one_call_that_repeats_itself_until_the_cap_is_a_loop(server, ask):
@@ -106,7 +109,7 @@ def test_a_call_written_as_plain_text_is_no_valid_ending(server, ask):
         calls("Let me see."),
         says('{"name": "forced-reasoning", "arguments": {"reasoning": "2 + 2 = 4"}}'),
     ]
-    made = ask("forced")
+    made = ask("forced", text_calls=False)
     assert (made.status, made.trace) == ("malformed", "Let me see.") and "plain text" in made.detail
 
 
@@ -125,7 +128,7 @@ WRITTEN = '{"name": "forced-reasoning", "arguments": {"reasoning": "2 + 2 = 4"}}
 )
 def test_text_calls_takes_up_a_stored_attempt_where_it_ended(server, ask, text):
     server.script = [calls("Let me see."), says(text)]
-    strict = ask("forced")
+    strict = ask("forced", text_calls=False)
     assert (strict.status, strict.leaked, strict.called_in_text) == ("malformed", False, False)
     server.script = [says(BOX)]
     made = ask("forced", text_calls=True)
@@ -157,6 +160,12 @@ def test_text_calls_takes_only_one_whole_call_of_the_tool(server, ask, text):
 def test_thinking_before_a_call_in_text_is_still_a_leak(server, ask, thought):
     server.script = [calls("Let me see."), says(thought + WRITTEN), says(BOX)]
     assert ask("forced", text_calls=True).status == "thinking_leaked"
+
+
+def test_a_first_call_in_plain_text_is_taken_by_default(server, ask):
+    server.script = [says(WRITTEN), says(BOX)]
+    made = ask("forced", api="vllm")
+    assert (made.status, made.trace, made.reply, made.called_in_text) == ("complete", "2 + 2 = 4", BOX, True)
 
 
 @given(st.text(), st.sampled_from(["", "<think>", "\n</think>\n", "<tool_call>"]), st.sampled_from([None, 2]))
@@ -214,8 +223,8 @@ def test_variants_a_system_prompt_and_an_extra_body_are_sent_and_keyed(server, a
     assert len(server.bodies) == 5
 
 
-@pytest.mark.parametrize("body", [{"tools": []}, {"models": ["other"]}, {"headers": {"Authorization": "x"}}])
-def test_an_extra_body_cannot_change_the_condition_or_hold_a_key(ask, body):
+@pytest.mark.parametrize("body", [{"tools": []}, {"models": ["other"]}])
+def test_an_extra_body_cannot_change_the_condition(ask, body):
     with pytest.raises(StudyError, match="extra_body"):
         ask("none", extra_body=body)
 

@@ -3,15 +3,15 @@
 import json
 import math
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from scratchwork.collect.dialects import DIALECTS
 from scratchwork.collect.journal import Entry
-from scratchwork.collect.outcomes import UNREACHABLE
+from scratchwork.collect.outcomes import may_be_billed
 from scratchwork.collect.replies import Reply, read_usage
-from scratchwork.collect.requests import Request
+from scratchwork.collect.requests import OFF, Request
 from scratchwork.params import ModelSpec, Prices
 from scratchwork.records import StudyError
 
@@ -47,17 +47,22 @@ def _own_key_charge(reply: Reply, cost: float | None) -> tuple[bool, float]:
     return bool(usage.get("is_byok", upstream > 2 * (cost or 0))), upstream
 
 
-def _may_be_billed(reply: Reply) -> bool:
-    """A model that thinks unseen has written nothing yet when its call is given up."""
-    return bool(reply["message"] or reply.get("overrun") or reply.get("broken") not in (None, UNREACHABLE))
-
-
-def reckon(request: Request, reply: Reply, prices: Prices | None) -> float | None:
-    """A reply without usage, such as a broken stream, may still be billed: it is reckoned by its size."""
-    cost = cost_of({"reply": reply}, prices)
-    if cost is None and prices and _may_be_billed(reply):
-        return price(prices, _tokens_at_worst(request.messages), _tokens_at_worst(reply["message"]))
+def reckon(entry: Entry, prices: Prices | None) -> float | None:
+    """A call whose final count never came is booked at its worst case."""
+    reply, cost = entry["reply"], cost_of(entry, prices)
+    counted = reply.get("finish_reason") and cost_of({"reply": reply}, prices) is not None
+    if prices and not counted and may_be_billed(reply):
+        return max(cost or 0, price(prices, _tokens_at_worst(entry.get("request")), _most_written(entry)))
     return cost
+
+
+def _most_written(entry: Entry) -> float:
+    """A model may think unseen, and may write on after its call is given up."""
+    reply, asked = entry["reply"], entry.get("request", {})
+    size, cap = _tokens_at_worst(list(reply["message"].values())), asked.get("max_tokens") or 1
+    if reply.get("overrun"):
+        return max(size, cap)
+    return min(size, cap) if reply.get("finish_reason") and asked.get("thinking") == OFF else cap
 
 
 def spent(entries: Iterable[Entry], models: Iterable[ModelSpec]) -> float:
@@ -75,9 +80,11 @@ class _Seen:
 
     priced: bool = False
     dearest_call: float = 0
-    dearest_token: float = 0
-    cheapest_token: float = math.inf  # the nearest to the price of output, as a call's cost includes its prompt
-    owed: list[float] = field(default_factory=list)  # the sizes of replies that came with no cost before any with one
+    token_price: float = math.inf  # the lowest is the nearest to that of output, as a call's cost includes its prompt
+    owed: list[float] = field(default_factory=list)  # the tokens of calls that came with no cost before any with one
+
+    def worst(self, tokens: float) -> float:
+        return self.dearest_call + self.token_price * tokens if self.dearest_call else 0
 
 
 class Budget:
@@ -92,19 +99,13 @@ class Budget:
     ) -> None:
         self.cap, self.spent, self._prices = cap, 0.0, prices
         self._held: dict[str, float] = {}
-        self._seen: dict[str, _Seen] = {}
+        self._seen: dict[str, _Seen] = defaultdict(_Seen)
         self._unknown_costs: Counter[str] = Counter()
         self._changed = threading.Condition()
         given = {model.name: model.prices for model in models}
         for entry in earlier:
-            own, reply = given.get(entry["model"]), entry["reply"]
-            cost = cost_of(entry, own)
-            if entry.get("replayed"):
-                self._learn(entry["model"], reply, cost)
-            elif cost is None and own and _may_be_billed(reply):
-                self.spent += price(own, 0, _tokens_at_worst(reply["message"]))
-            else:
-                self._charge(entry["model"], reply, cost)
+            book = self._learn if entry.get("replayed") else self._charge
+            book(entry, reckon(entry, given.get(entry["model"])))
 
     def reserve(self, request: Request) -> None:
         if self.cap is None or self._prices.get(request.model.name) == FREE:
@@ -125,45 +126,41 @@ class Budget:
                     self._held[request.key] = worst
                     return
 
-    def settle(self, request: Request, reply: Reply | None, cost: float | None) -> None:
+    def settle(self, request: Request, entry: Entry | None) -> None:
         with self._changed:
             self._held.pop(request.key, None)
-            if reply and not self._charge(request.model.name, reply, cost):
-                whole = reply.get("finish_reason") and not reply.keys() & {"error", "broken"}
+            if entry and not self._charge(entry, entry["cost_usd"]):
+                whole = entry["reply"].get("finish_reason") and not entry["reply"].keys() & {"error", "broken"}
                 self._unknown_costs[request.model.name] += MOST_CALLS_OF_UNKNOWN_COST if whole else 1
             self._changed.notify_all()
 
-    def _charge(self, model: str, reply: Reply, cost: float | None) -> bool:
-        """A reply with no cost counts as the dearest so far, or more if it is longer. False while there is none."""
+    def _charge(self, entry: Entry, cost: float | None) -> bool:
+        """A call with no cost is booked at its worst case by the costs so far. False while there are none."""
         self.spent += cost or 0
-        self._learn(model, reply, cost)
-        seen = self._seen[model]
-        if unknown := cost is None and _may_be_billed(reply):
-            seen.owed.append(_tokens_at_worst(list(reply["message"].values())))
+        seen = self._learn(entry, cost)
+        if unknown := cost is None and may_be_billed(entry["reply"]):
+            seen.owed.append(_most_written(entry))
         if seen.priced:
-            per_token = min(seen.cheapest_token, seen.dearest_token)
-            self.spent += sum(max(seen.dearest_call, per_token * size) for size in seen.owed)
+            self.spent += sum(map(seen.worst, seen.owed))
             seen.owed.clear()
         return not (unknown and seen.owed)
 
-    def _learn(self, model: str, reply: Reply, cost: float | None) -> None:
-        seen = self._seen.setdefault(model, _Seen())
-        seen.priced |= cost is not None and bool(reply["message"])
-        if cost:
+    def _learn(self, entry: Entry, cost: float | None) -> _Seen:
+        seen, reply = self._seen[entry["model"]], entry["reply"]
+        seen.priced |= cost is not None and bool(reply["message"] and reply.get("usage"))
+        if cost and reply.get("usage"):
             seen.dearest_call = max(seen.dearest_call, cost)
-            per_token = cost / (read_usage(reply).output or 1)
-            seen.dearest_token = max(seen.dearest_token, per_token)
-            seen.cheapest_token = min(seen.cheapest_token, per_token)
+            seen.token_price = min(seen.token_price, cost / (read_usage(reply).output or 1))
+        return seen
 
     def _bounds(self, request: Request) -> tuple[float, float]:
         """What to hold for a call beside others, and what must be left for it to run alone."""
-        seen = self._seen.get(request.model.name)
-        dearest = seen.dearest_call if seen else 0
+        seen, cap = self._seen[request.model.name], request.model.max_tokens
         if prices := self._prices.get(request.model.name):
-            worst = max(price(prices, _tokens_at_worst(request.logical), request.model.max_tokens), dearest)
+            worst = max(price(prices, _tokens_at_worst(request.logical), cap), seen.dearest_call)
             return worst, worst
         # With no prices a first call goes alone, and later ones are bounded by the costs reported so far.
-        return seen.dearest_token * request.model.max_tokens if seen and dearest else math.inf, dearest
+        return seen.worst(cap) or math.inf, seen.dearest_call
 
 
 def _tokens_at_worst(value: object) -> float:

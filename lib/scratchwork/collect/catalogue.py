@@ -8,10 +8,12 @@ from urllib.parse import urljoin, urlsplit
 from scratchwork.collect.design import as_asked
 from scratchwork.collect.endpoint import Endpoint
 from scratchwork.collect.journal import Journal
+from scratchwork.collect.prompts import SCRATCHPAD, scratchpad
 from scratchwork.params import ConditionSpec, ModelSpec, Params, Prices
 from scratchwork.records import StudyError
 
 PROMPT_ROOM = 512  # tokens for a problem and its instruction
+TIER = re.compile(r"/(flex|priority|fast|ultrafast)$")  # OpenRouter uses these only when asked, at other prices
 
 
 class Listed(NamedTuple):
@@ -23,6 +25,8 @@ class Listed(NamedTuple):
     can_force: bool = True
     must_think: bool = False
     has_list: bool = True
+    hides_tools: bool = False
+    holds_to_one_call: bool = False
 
 
 def look_up(
@@ -39,13 +43,22 @@ def look_up(
     about = Listed(found, similar, has_list=listing is not None)
     if model.api == "openrouter":
         return _with_host(about, endpoint, model, listed or {}, earlier_pin, params)
-    context, cap = count_in(listed or {}, "max_model_len"), largest_cap(model, params)
-    if context and context <= cap:
-        raise StudyError(
-            f"The server of '{model.name}' has a context of {context:,} tokens, which leaves no room for a prompt "
-            f"beside max_tokens: {cap}.\nLower max_tokens, or start the server with a longer context."
-        )
-    return about._replace(context=context)
+    # Before 0.36, vLLM would write every call and return the first alone.
+    version = re.findall(r"\d{1,9}", str(endpoint.probe("/version")[1].get("version"))) if model.api == "vllm" else []
+    return about._replace(
+        context=count_in(listed, "max_model_len"),
+        hides_tools=model.api == "llama.cpp" and hides_tools(endpoint, model),
+        holds_to_one_call=[*map(int, version)] >= [0, 36],
+    )
+
+
+def hides_tools(endpoint: Endpoint, model: ModelSpec) -> bool:
+    """llama.cpp's word on its template is checked against a prompt, since it overlooks some ways to list a tool."""
+    abilities = endpoint.probe("/props")[1].get("chat_template_caps")
+    if not isinstance(abilities, dict) or abilities.get("supports_tools") is not False:
+        return False
+    asked = {"messages": [{"role": "user", "content": "?"}], "tools": [scratchpad(model)]}
+    return SCRATCHPAD.name not in str(endpoint.probe("/apply-template", asked)[1].get("prompt"))
 
 
 def earlier_pin(journal: Journal, model: ModelSpec) -> str | None:
@@ -101,12 +114,11 @@ def _with_host(
     """One host must serve every condition and every variant of the model."""
     details = endpoint.listing(f"/models/{model.model}/endpoints")
     hosts = _items(details.get("endpoints") if isinstance(details, dict) else None)
-    hosts = [host for host in hosts if isinstance(host.get("tag"), str)]
+    pin = model.provider or pin
+    hosts = [host for host in hosts if isinstance(host.get("tag"), str) and _is_eligible(host, pin)]
     kin = [each for each in (params.models if params else ()) if (each.api, each.model) == (model.api, model.model)]
     kin = [each for each in kin if each.provider == model.provider] or [model]
     cap = max(largest_cap(each, params) for each in kin)
-    if pin := model.provider or pin:
-        hosts = [host for host in hosts if pin in (host["tag"], host["tag"].split("/")[0])]
     usable = [host for host in hosts if not _lack(host, kin, cap)]
     if hosts and not usable:
         lacks = "; ".join(f"{host['tag']} {_lack(host, kin, cap)}" for host in hosts[:4])
@@ -121,6 +133,12 @@ def _with_host(
         can_force=_can_force(host),
         must_think=isinstance(reasoning, dict) and reasoning.get("mandatory") is True,
     )
+
+
+def _is_eligible(host: dict[str, Any], pin: str | None) -> bool:
+    """A provider's bare name covers its regions and variants, but no service tier."""
+    is_tier = host.get("service_tier") not in (None, "default") or TIER.search(host["tag"])
+    return pin == host["tag"] or not is_tier and pin in (None, host["tag"].split("/")[0])
 
 
 def _lack(host: dict[str, Any], kin: list[ModelSpec], cap: int) -> str:

@@ -8,11 +8,12 @@ from scratchwork.collect.catalogue import PROMPT_ROOM, Listed, conditions_of, co
 from scratchwork.collect.dialects import DIALECTS, ignored_settings, thinking_switches
 from scratchwork.collect.endpoint import Endpoint
 from scratchwork.collect.local.files import file_at_hand, own_template
-from scratchwork.collect.templates import chat_template
+from scratchwork.collect.templates import CHATML_TOOLS, chat_template
 from scratchwork.params import ModelSpec, Params
 
 OLLAMA_CONTEXT = 4096  # its default below 24 GB of GPU memory
 SHOWS_CALLS = re.compile(r"""\.tool_calls|['"]tool_calls['"]""")
+LISTS_TOOLS = re.compile(r"\btools\b")
 READS_THINKING = re.compile(r"\{%[^%]*\b(?:if|elif|and|or|not) +thinking\b")
 
 
@@ -33,7 +34,8 @@ def server_cautions(endpoint: Endpoint, model: ModelSpec, listed: Listed, params
         properties = endpoint.probe("/props")[1]
         context = count_in(properties.get("default_generation_settings"), "n_ctx")
         abilities = properties.get("chat_template_caps")
-        if isinstance(abilities, dict) and abilities.get("supports_tool_calls") is False and _forces(model, params):
+        drops_calls = isinstance(abilities, dict) and abilities.get("supports_tool_calls") is False
+        if (drops_calls or listed.hides_tools) and _forces(model, params):
             said.append(_drops_calls(model, "Start llama-server with a --chat-template-file that keeps them"))
     if model.api == "ollama":
         return [*said, *_ollama_cautions(endpoint, model, params)]
@@ -42,9 +44,10 @@ def server_cautions(endpoint: Endpoint, model: ModelSpec, listed: Listed, params
 
 def local_cautions(model: ModelSpec, params: Params, params_dir: Path) -> list[str]:
     said = list(_context_cautions(model, params, model.context, "Raise `context`"))
-    path = file_at_hand(model, params_dir) if chat_template(model) is None else None
+    path = file_at_hand(model, params_dir) if chat_template(model) != CHATML_TOOLS else None
     template = own_template(path) if path else None
-    if path and _forces(model, params) and not SHOWS_CALLS.search(template or ""):
+    needed = LISTS_TOOLS if chat_template(model) else SHOWS_CALLS  # the mend for SmolLM3 shows calls, and no tools
+    if path and _forces(model, params) and not needed.search(template or ""):
         said.append(_drops_calls(model, "Set `chat_template`"))
     unheard = template and model.thinking != "absent" and not any(name in template for name in thinking_switches(model))
     if unheard and READS_THINKING.search(template or ""):
@@ -111,6 +114,6 @@ def _forces(model: ModelSpec, params: Params) -> bool:
 
 def _drops_calls(model: ModelSpec, remedy: str) -> str:
     return (
-        f"The chat template of '{model.name}' drops tool calls, so the model would never see its forced trace, "
-        f"and those attempts would be `force_ignored` or `prompt_lost`. {remedy}."
+        f"The chat template of '{model.name}' lists no tools or drops tool calls, so the model would never see the "
+        f"scratchpad or its forced trace, and `forced` would give no valid attempt. {remedy}."
     )

@@ -9,7 +9,7 @@ from typing import Any
 from scratchwork.collect.arguments import Arguments, read_arguments
 from scratchwork.collect.begun import held_answer, whole_text, without_stray_tag
 from scratchwork.collect.budget import cost_of
-from scratchwork.collect.delivery import lost_text, prompt_tokens
+from scratchwork.collect.delivery import counts_compare, lost_text, prompt_tokens
 from scratchwork.collect.dialects import DIALECTS, obstacle
 from scratchwork.collect.habits import CALL_AS_TEXT, loop_in, own_turn, shows_working
 from scratchwork.collect.journal import Entry
@@ -81,7 +81,8 @@ class Task:
             cap = min(self.opening.max_tokens or model.max_tokens, model.max_tokens)
             model, stop = model.model_copy(update={"max_tokens": cap}), self.opening.stop
         note = self.begun if self.begun and tool_choice == "forced" else ""
-        return Request(model, messages, thinking, tool_choice, self.sample, self.tool, stop, self.known_part, note)
+        known = self.known_part if counts_compare(model, tool_choice and "forced", tool_choice) else None
+        return Request(model, messages, thinking, tool_choice, self.sample, self.tool, stop, known, note)
 
     def _begun_turn(self) -> list[Message]:
         opening = self.opening.text if self.opening else ""
@@ -172,8 +173,9 @@ def _converse(task: Task, exchange: _Exchange, call: Call, max_turns: int) -> tu
         if not calls or request.begun:
             return "complete", ""
         turn = [_assistant_turn(task, entry["reply"], notes), *(acknowledgment(c["id"], task.tool) for c in calls)]
-        known = (len(request.messages), seen) if (seen := prompt_tokens(entry["reply"])) else None
-        messages, known = [*request.messages, *turn], None if request.begun_note else known
+        compares = counts_compare(task.model, request.tool_choice, "auto") and not request.begun_note
+        known = (len(request.messages), seen) if compares and (seen := prompt_tokens(entry["reply"])) else None
+        messages = [*request.messages, *turn]
         exchange.request = replace(request, messages=messages, tool_choice="auto", known_part=known, begun_note="")
     return "turn_limit", f"no final answer in {max_turns} turns"
 
@@ -212,7 +214,7 @@ def _verify(task: Task, exchange: _Exchange, status: Status, detail: str) -> Att
         begun = task.first_request.messages[-1]["content"]
         if held := held_answer(task.opening, begun, visible_text(replies[0]), status == "truncated"):
             status, detail, reply = "complete", "", held
-        elif status == "complete":
+        elif status == "complete" or task.opening.stop in reply[len(begun) :].rstrip():
             status, detail = "unsupported", "the reply does not go on from the begun answer, so the server ignored it"
     loop = loop_in(notes, status == "complete") if status in ("complete", "truncated", "turn_limit") else None
     if loop:

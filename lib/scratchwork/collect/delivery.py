@@ -1,12 +1,13 @@
 """Did the model see what was sent? A server that loses text says nothing, but its count of prompt tokens tells."""
 
 import re
-from typing import Any
 
 from scratchwork.collect.arguments import read_arguments
+from scratchwork.collect.dialects import DIALECTS
 from scratchwork.collect.prompts import Message
 from scratchwork.collect.replies import Reply, read_usage
 from scratchwork.collect.requests import Request
+from scratchwork.params import ModelSpec
 
 # Tokenizers cut text into such pieces first, and then into at least one token a piece. The few that join words stay
 # above the share below.
@@ -41,6 +42,12 @@ def lost_text(request: Request, reply: Reply) -> str | None:
     return _cut(request, seen) if SMALLEST_CONTEXT <= seen < FEWEST_TOKENS_A_PIECE * sent else None
 
 
+def counts_compare(model: ModelSpec, earlier: str | None, later: str | None) -> bool:
+    """Under two tool choices. A service words its preamble by the choice, and SGLang drops the tools under "none"."""
+    own_template = not DIALECTS[model.api].key_env and not model.closed
+    return earlier == later or own_template and later != "none"
+
+
 def prompt_tokens(reply: Reply) -> int | None:
     """Cached ones too. Most servers count them in, and those that do not give them apart."""
     counted = read_usage(reply).input
@@ -48,7 +55,8 @@ def prompt_tokens(reply: Reply) -> int | None:
         return None
     usage = reply["usage"]
     details = usage.get("prompt_tokens_details")
-    cached = _count(details.get("cached_tokens") if isinstance(details, dict) else usage.get("cache_read_input_tokens"))
+    cached = details.get("cached_tokens") if isinstance(details, dict) else usage.get("cache_read_input_tokens")
+    cached = max(cached, 0) if isinstance(cached, int) else 0
     return counted + cached if cached > counted or not isinstance(details, dict) else counted
 
 
@@ -60,10 +68,6 @@ def count_pieces(messages: list[Message]) -> int:
     if messages and messages[-1]["role"] == "assistant":
         texts.append(messages[-1].get("reasoning_content", ""))
     return sum(len(PIECE.findall(text)) for text in texts if isinstance(text, str))
-
-
-def _count(value: Any) -> int:
-    return value if isinstance(value, int) and value > 0 else 0
 
 
 def _cut(request: Request, seen: int) -> str:

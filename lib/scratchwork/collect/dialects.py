@@ -21,10 +21,9 @@ class Dialect(NamedTuple):
     takes_seed: bool = False
     forces_while_thinking: bool = True
     never_reports_cost: bool = False
-    # Not vLLM, which would write every call and return the first alone, nor OpenRouter, where it rules out hosts.
-    takes_one_call: bool = False
+    takes_one_call: bool = False  # on vLLM that depends on its version, and on OpenRouter it would rule out hosts
     continues: tuple[str, ...] = ("content",)  # the parts of a begun reply that it can go on from
-    fills_context: bool = False  # it rejects a cap that does not fit, and without a cap writes until the context ends
+    fills_context: bool = False  # without a cap it writes until the context ends
     renders: bool = False  # it shows a prompt as the model gets it, and takes one as plain text
 
 
@@ -112,13 +111,9 @@ def obstacle(request: Request) -> str | None:
         return f"{model.api} cannot go on inside a call"
     if request.begun and "reasoning_content" in request.begun and "reasoning_content" not in dialect.continues:
         return f"{model.api} cannot go on from begun thinking"
-    return cannot_continue(model) if request.begun else None
-
-
-def cannot_continue(model: ModelSpec) -> str | None:
-    if not DIALECTS[model.api].continues:
+    if request.begun and not dialect.continues:
         return f"{model.api} cannot go on from a begun reply"
-    if model.api == "deepseek" and not (model.base_url or "").rstrip("/").endswith("/beta"):
+    if request.begun and model.api == "deepseek" and not (model.base_url or "").rstrip("/").endswith("/beta"):
         return "deepseek goes on from a begun reply only with `base_url: https://api.deepseek.com/beta`"
     return None
 
@@ -150,7 +145,8 @@ def wire_body(request: Request, pin: str | None) -> dict[str, Any]:
     body: dict[str, Any] = {
         "model": model.model,
         "messages": request.sent_messages,
-        "stop": request.stop and [request.stop],
+        # Claude rejects a stop of white space alone, so the reply is cut here instead.
+        "stop": [request.stop] if request.stop and (request.stop.strip() or dialect.renders) else None,
         dialect.cap: model.max_tokens,
         "stream": True,
         "temperature": model.temperature,
@@ -195,6 +191,8 @@ def wire_body(request: Request, pin: str | None) -> dict[str, Any]:
 def _continuation(request: Request, begun: Message) -> dict[str, Any]:
     if request.model.api == "deepseek":
         return {"messages": [*request.sent_messages[:-1], begun | {"prefix": True}]}
+    if request.model.model.startswith("anthropic/"):  # it rejects a begun reply that ends in white space
+        return {"messages": [*request.sent_messages[:-1], begun | {"content": begun["content"].rstrip()}]}
     part = "content" if begun["content"] else "reasoning_content"
     switch = {"vllm": True, "llama.cpp": part, "local": part}.get(request.model.api)
     return {"continue_final_message": switch, "add_generation_prompt": False} if switch else {}

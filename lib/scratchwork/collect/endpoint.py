@@ -27,6 +27,7 @@ MOST_CHARS_PER_TOKEN = 32
 SPARE_CHARS = 65_536
 MOST_ERROR_BYTES = 16_384
 MOST_LISTING_BYTES = 2**25
+NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 
 
 def api_key(model: ModelSpec) -> str:
@@ -105,10 +106,10 @@ class Endpoint:
         except openai.APIStatusError as error:
             headers = error.response.headers
             trouble = {"http_status": error.status_code, "error": error.body or error.response.reason_phrase}
-        except (openai.APITimeoutError, httpx2.TimeoutException, TimeoutError):
-            trouble = {"broken": f"no whole reply within {self._timeout_s:g} s"}
-        except (openai.APIConnectionError, httpx2.HTTPError):
-            trouble = {"broken": "the connection broke" if headers else UNREACHABLE}
+        except (openai.APIConnectionError, httpx2.HTTPError, TimeoutError) as error:
+            late = isinstance(error, openai.APITimeoutError | httpx2.TimeoutException | TimeoutError)
+            broken = f"no whole reply within {self._timeout_s:g} s" if late else "the connection broke"
+            trouble = {"broken": UNREACHABLE if isinstance(error.__cause__, NEVER_SENT) else broken}
         except (ValueError, RecursionError):
             trouble = {"broken": "the body was not a chat completion"}
         reply = assembly.reply() | trouble

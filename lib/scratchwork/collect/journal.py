@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import threading
 import zlib
 from collections.abc import Iterable, Iterator
@@ -16,21 +17,24 @@ Entry = dict[str, Any]
 FORMAT = "scratchwork-journal"
 VERSION = 1
 HEADER = json.dumps({"format": FORMAT, "version": VERSION}).encode() + b"\n"
+KEY = re.compile(rb'"key": ?"(\w+)"')
 
 
 def journal_path(out: Path) -> Path:
     return out / "journal" / "calls.jsonl"
 
 
-def read_entries(path: Path) -> Iterator[Entry]:
-    """A line torn by a kill or a full disk is passed over: its call counts as not made."""
+def read_entries(path: Path, damaged: list[bytes] | None = None) -> Iterator[Entry]:
+    """A line that cannot be read, as after a kill or a full disk, goes to `damaged`: its call counts as not made."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as lines:
             _check_header(path, lines.readline())
-            for line in lines:
-                entry = _parse(line)
-                if isinstance(entry.get("reply"), dict) and "key" in entry:
-                    yield entry
+            for line in filter(bytes.strip, lines):
+                match entry := _parse(line):
+                    case {"key": str(), "reply": {"message": dict()}}:
+                        yield entry
+                    case _ if damaged is not None:
+                        damaged.append(line)
     except (OSError, EOFError, zlib.error) as error:
         raise StudyError(f"Cannot read the journal {path}: {getattr(error, 'strerror', None) or error}.") from None
 
@@ -48,14 +52,26 @@ class Journal:
         self.entries: list[Entry] = []
         self.latest: dict[str, Entry] = {}
         self._lock = threading.Lock()
-        if path.exists() and path.stat().st_size:
-            self._remember(read_entries(path))
+        self._damaged: list[bytes] = []
+        if self._is_begun():
+            self._remember(read_entries(path, self._damaged))
+
+    def cautions(self) -> list[str]:
+        """A damaged line whose key can still be read counts only until its call has been made again."""
+        lost = sum(not any(key.decode() in self.latest for key in KEY.findall(line)[:1]) for line in self._damaged)
+        said = (
+            f"{self.path} has damaged lines ({lost:,}). Their calls are made and paid for again, and max_cost_usd "
+            "does not count what they cost before. If you have a sound copy, interrupt the run and put it back."
+        )
+        return [said] if lost else []
 
     def append(self, *entries: Entry) -> None:
         """Returns once the entries are on disk."""
         lines = b"".join(map(_line, entries))
         try:
-            self._start()
+            with self._lock:
+                if not self._is_begun():
+                    write_whole(self.path, HEADER)
             with self.path.open("a+b") as file:
                 with self._lock:
                     file.seek(-1, os.SEEK_END)
@@ -68,15 +84,15 @@ class Journal:
                 f"Cannot write the journal {self.path}: {error.strerror}.\nMend that and run again to resume."
             ) from None
 
-    def _start(self) -> None:
-        with self._lock:
-            if not self.entries and not (self.path.exists() and self.path.stat().st_size):
-                write_whole(self.path, HEADER)
+    def _is_begun(self) -> bool:
+        return self.path.exists() and self.path.stat().st_size > 0
 
     def _remember(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
-            # Requests hold whole traces again and again, and only their key is needed from here on.
-            kept = {name: value for name, value in entry.items() if name != "request"}
+            # Requests hold whole traces again and again, and only what bounds their cost is needed from here on.
+            kept = entry | {
+                "request": {name: entry.get("request", {}).get(name) for name in ("max_tokens", "thinking")}
+            }
             self.entries.append(kept)
             self.latest[kept["key"]] = kept
 
@@ -88,7 +104,7 @@ def _line(entry: Entry) -> bytes:
 def _parse(line: bytes) -> Entry:
     try:
         value = json.loads(line)
-    except ValueError:
+    except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
 

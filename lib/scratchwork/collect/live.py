@@ -9,20 +9,21 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from scratchwork.collect.budget import Budget, reckon
-from scratchwork.collect.catalogue import loaded_context
+from scratchwork.collect.catalogue import Listed, loaded_context
 from scratchwork.collect.context import declared_context, fitted_caps
 from scratchwork.collect.dialects import DIALECTS, wire_body, with_cap
 from scratchwork.collect.endpoint import Endpoint
 from scratchwork.collect.journal import Entry, Journal
 from scratchwork.collect.outcomes import UNREACHABLE, outcome_of, remedy
 from scratchwork.collect.rendering import Rendered, as_chat_reply, as_completion, render
+from scratchwork.collect.replies import Reply
 from scratchwork.collect.requests import Request
-from scratchwork.params import Prices
 from scratchwork.records import StudyError
 
 FIRST_PAUSE_S = 0.5
 LONGEST_PAUSE_S = 30
 LONGEST_RETRY_AFTER_S = 900
+NO_TOOLS = "tools are not supported by the chat template, which would never show the scratchpad. Use another template"
 
 
 class Stopped(Exception):
@@ -67,11 +68,10 @@ class Line:
     gate: Gate
     stop: threading.Event
     retries: int
-    prices: Prices | None = None
-    pin: str | None = None
+    listed: Listed
+    source: str | None  # a mark of the server or file that answers
     _turns: dict[str, threading.Lock] = field(default_factory=dict)
     _done: dict[str, Entry] = field(default_factory=dict)
-    source: str | None = None  # a mark of the server or file that answers
 
     def call(self, request: Request) -> Entry:
         """Two tasks that ask the very same thing share one call, as they will when it is replayed."""
@@ -114,44 +114,48 @@ class Line:
 
     def _try(self, request: Request, cap: int | None) -> Entry:
         self.budget.reserve(request)
-        reply, cost = None, None
+        entry, model = None, request.model
         try:
             if self.stop.is_set():
                 raise Stopped
-            started = time.monotonic()
-            model, renders = request.model, DIALECTS[request.model.api].renders
-            body = with_cap(wire_body(request, self.pin), model, cap)
+            started, renders = time.monotonic(), DIALECTS[model.api].renders
             rendered = render(request, self.endpoint.probe) if renders else Rendered()
-            if rendered.begun_with:
-                written = self.endpoint.send(as_completion(body, request, rendered), model.max_tokens)
-                reply = as_chat_reply(written, request, rendered)
-            elif request.begun_note:
-                reply = {"message": {}, "http_status": 400, "error": "going on inside a tool call is not supported"}
-            else:
-                reply = self.endpoint.send(body, model.max_tokens)
+            reply = self._send(request, cap, rendered)
             if cap != model.max_tokens:
                 reply["fitted_cap"] = cap
             # Ollama drops what does not fit without a word, so only its context shows what the counts mean.
             if model.api == "ollama" and reply.get("usage") and (limit := loaded_context(self.endpoint, model)):
                 reply["context_length"] = limit
-            cost = reckon(request, reply, self.prices)
+            call = {"request": request.logical, "reply": reply}
             entry = {
                 "key": request.key,
-                "model": request.model.name,
+                "model": model.name,
                 "at": datetime.now(UTC).isoformat(timespec="seconds"),
                 "seconds": round(time.monotonic() - started, 2),
-                "cost_usd": cost,
-                **({"pin": self.pin, "pin_for": request.model.model} if self.pin else {}),
+                "cost_usd": reckon(call, self.listed.prices),
+                **({"pin": self.listed.pin, "pin_for": model.model} if self.listed.pin else {}),
                 **({"source": self.source} if self.source else {}),
                 **({"context": context} if (context := declared_context(model)) else {}),
                 **({"prompt": rendered.prompt} if renders else {}),
-                "request": request.logical,
-                "reply": reply,
+                **call,
             }
             self.journal.append(entry)
             return entry
         finally:
-            self.budget.settle(request, reply, cost)
+            self.budget.settle(request, entry)
+
+    def _send(self, request: Request, cap: int | None, rendered: Rendered) -> Reply:
+        model, body = request.model, with_cap(wire_body(request, self.listed.pin), request.model, cap)
+        if request.tool_choice == "forced" and self.listed.holds_to_one_call:
+            body["parallel_tool_calls"] = False
+        if request.tool_choice and self.listed.hides_tools:
+            return {"message": {}, "http_status": 400, "error": NO_TOOLS}
+        if rendered.begun_with:
+            written = self.endpoint.send(as_completion(body, request, rendered), model.max_tokens)
+            return as_chat_reply(written, request, rendered)
+        if request.begun_note:
+            return {"message": {}, "http_status": 400, "error": "going on inside a tool call is not supported"}
+        return self.endpoint.send(body, model.max_tokens)
 
 
 def _stop(request: Request, cause: str, remedy: str) -> StudyError:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from scratchwork.collect.replies import Reply, has_thought, read_usage
@@ -67,7 +68,8 @@ NO_SUCH_MODEL = re.compile(
 CANNOT_DO = re.compile(
     r"tool.choice|tool.call.parser|no endpoints found|--jinja"
     r"|(tools?|thinking|reasoning).{0,80}(not supported|unsupported)"
-    r"|(not support|unsupported|unrecognized).{0,80}(tools?|thinking|reasoning)"
+    r"|(not support|unsupported|unrecognized).{0,80}(tools?|thinking|reasoning|prefill|continu\w+.(a.)?final.message)"
+    r"|not be used with prefix|prefill is incompatible|must end with a user message"
 )
 BROKEN_FINISHES = ("error", "insufficient_system_resource", "aborted", "abort")
 
@@ -99,6 +101,14 @@ def outcome_of(reply: Reply, max_tokens: int | None = None) -> Outcome:
     if not message.get("content", "").strip() and not message.get("tool_calls"):
         return Outcome("transient", "reasoning came, but no reply" if has_thought(reply) else "the reply was empty")
     return Outcome("answered")
+
+
+def may_be_billed(reply: Reply) -> bool:
+    """Only a call that never arrived, or was turned down before any text, is surely free."""
+    fields = error_fields(reply)
+    timed_out = _status(reply, fields) in (408, 504, 524) or fields.get("error_type") == "timeout"
+    turned_down = reply.get("error") or reply.get("http_status") or reply.get("broken") == UNREACHABLE
+    return bool(reply["message"] or timed_out or not turned_down)
 
 
 def error_fields(reply: Reply) -> dict[str, Any]:
@@ -135,12 +145,20 @@ def _error_outcome(reply: Reply) -> Outcome:
     fields = error_fields(reply)
     status = _status(reply, fields)
     kind = _error_kind(status, fields, error_words(reply))
-    text = fields.get("message") or fields.get("detail") or fields.get("error_type") or "no message"
-    said = " ".join(str(text).split())[:300]
+    said = " ".join(_said(fields).split())[:300]
     detail = f"HTTP {status}: {said}" if status else said
     if kind == "too_long":
         return Outcome(kind, f"the context is too small ({detail}). Give the server a longer one")
     return Outcome(kind, detail)
+
+
+def _said(fields: dict[str, Any]) -> str:
+    """OpenRouter passes on a provider's own error as `raw`, which is often JSON again."""
+    text = fields.get("message") or fields.get("detail") or fields.get("error_type") or "no message"
+    raw: Any = fields.get("raw")
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        raw = (json.loads(raw) if isinstance(raw, str) else raw)["error"]["message"]
+    return f"{text}: {raw}" if raw else str(text)
 
 
 def _error_kind(status: int | None, fields: dict[str, Any], words: str) -> Kind:

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from scratchwork.collect import local
 from scratchwork.collect.budget import FREE, Budget, check_cap
-from scratchwork.collect.catalogue import earlier_pin, look_up
+from scratchwork.collect.catalogue import Listed, earlier_pin, hides_tools, look_up
 from scratchwork.collect.cautions import local_cautions, server_cautions
 from scratchwork.collect.conversation import Attempt, Task, attempt
 from scratchwork.collect.endpoint import Endpoint
@@ -46,13 +46,10 @@ def run_live(
     lines: dict[str, Line] = {}
     made: dict[int, Attempt] = {}
 
-    def connect(model: ModelSpec, endpoint: Endpoint, known_prices: Prices | None, pin: str | None = None) -> None:
-        prices[model.name] = known_prices
+    def connect(model: ModelSpec, endpoint: Endpoint, listed: Listed) -> None:
+        prices[model.name] = listed.prices
         gate = Gate(model.slots if model.api == "local" else params.concurrency, stop)
-        source = origins.source(model)
-        lines[model.name] = Line(
-            endpoint, journal, budget, gate, stop, params.retries, known_prices, pin, source=source
-        )
+        lines[model.name] = Line(endpoint, journal, budget, gate, stop, params.retries, listed, origins.source(model))
 
     def call(request: Request) -> Entry:
         try:
@@ -71,13 +68,14 @@ def run_live(
                 listed = look_up(endpoint, model, earlier_pin(journal, model), params)
                 if model.name in models:
                     _warn(server_cautions(endpoint, model, listed, params))
-                connect(model, endpoint, model.prices or listed.prices, listed.pin)
+                connect(model, endpoint, listed._replace(prices=model.prices or listed.prices))
         files = {name: local.model_file(m, params_dir) for name, m in (models | later).items() if m.api == "local"}
         for name, path in files.items():
             origins.note_file((models | later)[name], path)
             if name in models:
                 _warn(local_cautions(models[name], params, params_dir))
         origins.check(replay.takers)
+        _warn(journal.cautions())
 
         progress = stack.enter_context(
             tqdm(total=len(tasks), desc=label, mininterval=PROGRESS_INTERVAL_S, miniters=1, smoothing=0.05, ncols=100)
@@ -90,7 +88,7 @@ def run_live(
                 local.serve(models[name], files[name]) as (base_url, key),
                 closing(Endpoint(models[name], params.call_timeout_s, base_url, key)) as endpoint,
             ):
-                connect(models[name], endpoint, FREE)
+                connect(models[name], endpoint, Listed(None, [], FREE, hides_tools=hides_tools(endpoint, models[name])))
                 own, slots = [n for n, task in enumerate(tasks) if task.model.name == name], models[name].slots
                 _work(solve, _stretches(own, tasks), slots, stop, progress)
     return [made[index] for index in range(len(tasks))]

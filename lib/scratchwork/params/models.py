@@ -1,5 +1,7 @@
 """One entry of `models`."""
 
+import json
+import os
 import re
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
@@ -15,7 +17,22 @@ SET_BY_THE_STUDY = {
     "model", "models", "route", "provider", "messages", "tools", "tool_choice", "functions", "function_call", "stream",
     "stream_options", "n", "max_tokens", "max_completion_tokens", "temperature", "top_p", "seed", "reasoning_effort",
 }  # fmt: skip
-SECRET = re.compile(r"(?i)['\"][\w-]*(api[_-]?key|authorization|secret|password|(access|auth|api)[_-]token)['\"]:")
+# Sampling has its own "tokens" and "keys", such as eos_token, stop_token_ids and prompt_cache_key.
+SECRET_NAME = re.compile(
+    r'(?i)"(?!([be]os|pad|unk|\w*(start|end|stop))_token"|\w*cache_key")'
+    r'[^"]*(token|key|keys|auth|authorization|secret|passw(or)?d|credentials?|cookie|bearer|jwt|signature)"'
+    r": (?!true|false|null)"
+)
+SECRET_VALUE = re.compile(
+    r"\b(sk-|hf_|gsk_|ghp_|xai-|AIza|AKIA|eyJ)[\w-]{16}|\b[Bb]earer \S{8}|://[^/\s\"]+:[^/\s\"]+@"
+)
+
+
+def holds_secret(extra_body: object) -> bool:
+    """By a field's name, by the look of a value, or by a value that the environment keeps as a key."""
+    text = json.dumps(extra_body, default=str, skipkeys=True)
+    kept = [value for name, value in os.environ.items() if re.search("(KEY|TOKEN|SECRET|PASSWORD)$", name)]
+    return bool(SECRET_NAME.search(text) or SECRET_VALUE.search(text)) or any(len(k) > 11 and k in text for k in kept)
 
 
 class Prices(Spec):
@@ -47,7 +64,7 @@ class ModelSpec(Spec):
     top_p: float | None = Field(default=None, gt=0, le=1)
     tool_description: str | None = None
     worked_example: bool = False
-    text_calls: bool = False  # off, a stored attempt that ended in such a call needs no further one
+    text_calls: bool = True
     system_prompt: Name | None = None
     extra_body: dict[str, Any] = {}
     context: PositiveInt = 8192  # on a server of the user's own it counts only if given
@@ -69,16 +86,12 @@ class ModelSpec(Spec):
         return not self.closed or bool((self.permission or "").strip())
 
     @model_validator(mode="after")
-    def _check_switch(self) -> Self:
+    def _check_fields(self) -> Self:
         if self.thinking_switch and self.api not in ("vllm", "llama.cpp", "local"):
             raise ValueError("thinking_switch names a chat template's variable, so it is for vllm, llama.cpp and local")
-        return self
-
-    @model_validator(mode="after")
-    def _check_extra_body(self) -> Self:
         if taken := sorted(SET_BY_THE_STUDY & set(self.extra_body)):
             raise ValueError(f"extra_body cannot set '{taken[0]}', which comes from the model's keys and the condition")
-        if SECRET.search(str(self.extra_body)):
+        if holds_secret(self.extra_body):
             raise ValueError("extra_body is written to the journal, so it may hold no key; use api_key_env")
         return self
 

@@ -12,6 +12,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from scratchwork.collect.asked import PRIVATE, add_marks, list_name, read_marks
 from scratchwork.collect.conversation import Attempt
 from scratchwork.collect.prompts import SCRATCHPAD
 from scratchwork.params import ModelSpec, Params
@@ -37,7 +38,7 @@ def update_manifest(
 ) -> None:
     """With nothing to say about the stage, what was said of it before stays."""
     earlier, now = read_manifest(out), datetime.now(UTC).isoformat(timespec="seconds")
-    stages = earlier.get("stages", {})
+    stages = dict(earlier.get("stages", {}))
     if about_stage or stage not in stages:
         stages[stage] = {"date": now, **about_stage}
     manifest = {
@@ -52,9 +53,19 @@ def update_manifest(
         "tool_descriptions": {model.name: model.tool_description or SCRATCHPAD.description for model in params.models},
         "wordings": {label: text for about in stages.values() for label, text in about.get("wordings", {}).items()},
         "opened": opened or earlier.get("opened"),
+        "asked": [list_name(each, params) for each in stages],
         "stages": stages,
     }
+    add_marks(out / PRIVATE, (private_in(earlier) | private_in(manifest)) - read_marks(out / PRIVATE))
     write_whole(out / "manifest.json", json.dumps(manifest, indent=1).encode())
+
+
+def private_in(manifest: dict[str, Any]) -> set[str]:
+    """A hash of the name of each private benchmark and file of traces."""
+    params, stages = manifest.get("params", {}), manifest.get("stages", {}).values()
+    inputs = [about | {"name": name} for stage in stages for name, about in stage.get("inputs", {}).items()]
+    entries = [*inputs, *params.get("benchmarks", []), *params.get("traces", [])]
+    return {digest(entry.get("name") or entry.get("path")) for entry in entries if entry.get("private")}
 
 
 def served(history: Sequence[tuple[ModelSpec, Attempt]]) -> dict[str, dict[str, Any]]:

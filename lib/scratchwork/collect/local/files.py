@@ -106,5 +106,5 @@ def _download(model: ModelSpec, patterns: list[str], repository: str | None = No
     except Exception as error:  # the hub client raises its own, its HTTP library's and the system's errors
         raise StudyError(
             f"Cannot download {model.model} from the Hugging Face hub ({type(error).__name__}).\n"
-            "Check the name and the network, or give the path of a .gguf file."
+            "Check the name and the network. For a gated repository, accept its terms on the hub and set HF_TOKEN."
         ) from None
