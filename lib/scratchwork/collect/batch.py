@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from scratchwork.collect.asked import Asked
 from scratchwork.collect.conversation import Attempt, Task
 from scratchwork.collect.journal import Journal, journal_path
 from scratchwork.collect.lineage import Lineage
@@ -23,6 +24,7 @@ class Caller:
     history: list[tuple[ModelSpec, Attempt]] = field(default_factory=list)
     live: bool = False
     stand_in: Callable[[Sequence[Task], str], list[Attempt]] | None = None  # answers in place of the models
+    asked: Asked = field(default_factory=Asked)
     lineage: Lineage = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -55,7 +57,7 @@ class Caller:
 
     def replay(self, journal: Journal) -> Replay:
         recording = locate(self.params.recording, self.params_dir) if self.params.recording else None
-        return Replay(journal, recording, keep_failures=self.offline, live=self.live)
+        return Replay(journal, recording, keep_failures=self.offline, live=self.live, asked=self.asked)
 
     def judge(self, name: str, role: str = "questions") -> Judge:
         """Equal prompts are separate draws, but for a labeller or a rewriter, which must treat equal texts alike."""

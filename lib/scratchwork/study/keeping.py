@@ -83,6 +83,7 @@ class Keeper:
         for path in (path for path, hashed in self.record.inputs.items() if not hashed):  # the stage made it itself
             self.record.inputs[path] = hash_input(path, self._caller.params_dir, self._out)
         self.store()
+        self._caller.asked.settle()
 
     def gather(self) -> StageRecord:
         record, of = self.record, self.ledger.of

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from scratchwork.collect.asked import ASKED, Asked, list_name
 from scratchwork.collect.batch import Caller
 from scratchwork.collect.design import Wording
 from scratchwork.collect.prompts import Tool
@@ -89,7 +90,8 @@ class Study(EarlierResults):
         params = self._with_inherited(params)
         by_hand = changed_values(params, in_cell or {})
         self.params = params = with_values(params, by_hand | ({"recording": None} if live else {}))
-        self.caller = Caller(params, params_dir, out, offline, live=live, stand_in=stand_in)
+        asked = Asked(out / ASKED / list_name(stage, params))
+        self.caller = Caller(params, params_dir, out, offline, live=live, stand_in=stand_in, asked=asked)
         self.own_wording: Wording | None = None  # notebook 01 sets it
         self.record = StageRecord(stage, fingerprint(params, stage), notebook=notebook, by_hand=by_hand)
         self.record.inputs = stage_inputs(stage, params, params_dir, out)
@@ -105,6 +107,7 @@ class Study(EarlierResults):
     def benchmarks(self) -> list[Benchmark]:
         loaded = [load_benchmark(spec, self.params_dir, self.offline) for spec in self.params.benchmarks]
         self.inputs |= {benchmark.name: describe_benchmark(benchmark) for benchmark in loaded}
+        self.caller.asked.note_problems(self.out, loaded)
         return loaded
 
     @property
