@@ -24,9 +24,9 @@ def out(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def revised(tmp_path_factory):
-    """With the published figures, and the manual's example as the user's notebook."""
+    """With the published figures, and a user's notebook that lays out its table by hand."""
     variables = make_run(tmp_path_factory.mktemp("revised"), show_published=True)
-    example = (shipped() / "docs" / "report.md").read_text().partition("```python")[2].partition("```")[0]
+    example = (shipped() / "tests" / "publish" / "own_notebook.txt").read_text()
     study = open_study(variables, "mine")
     exec(example, {"study": study, "pd": pd})
     study.finish()
