@@ -1,7 +1,7 @@
 """95% intervals and paired tests in which the problem, not the attempt, is the unit of evidence.
 
 Missing values are left out. What the data cannot tell comes back as NaN, never as zero.
-docs/alignment.md gives the source and the simulated coverage of each method.
+docs/methods.md gives the source and the simulated coverage of each method.
 """
 
 import math

@@ -1,16 +1,23 @@
 """The llama.cpp dialect against the real server, with the smallest model that calls the tool."""
 
 import os
+import re
 import urllib.error
 import urllib.request
+from contextlib import closing
 from pathlib import Path
 
+import jinja2
 import pytest
+from huggingface_hub import hf_hub_download
 
 from scratchwork.collect import local
 from scratchwork.collect.batch import Caller
 from scratchwork.collect.conversation import Task
-from scratchwork.collect.prompts import solver_messages
+from scratchwork.collect.endpoint import Endpoint
+from scratchwork.collect.prompts import BOX_OPENING, note_turn, solver_messages
+from scratchwork.collect.rendering import render
+from scratchwork.collect.templates import DATE_LINE
 from scratchwork.params import Params, read_params
 from scratchwork.records import StudyError
 
@@ -60,3 +67,33 @@ def test_a_file_that_is_no_model_gives_a_short_error(model, tmp_path):
     (tmp_path / "broken.gguf").write_text("not a model")
     with pytest.raises(StudyError, match="could not serve"), local.serve(model, tmp_path / "broken.gguf"):
         pass
+
+
+def test_each_prompt_of_smollm3_is_what_its_own_template_writes(model, monkeypatch):
+    """Any weights can render a template, so the small model's serve."""
+    own = Path(hf_hub_download("HuggingFaceTB/SmolLM3-3B", "chat_template.jinja")).read_text(encoding="utf-8")
+    monkeypatch.setattr(local.serving, "own_template", lambda path: own)
+    spec = model.model_copy(update={"chat_template": "smollm3", "thinking": "optional", "system_prompt": "Help."})
+    bare = re.sub(r"\{% (end)?generation %\}", "", DATE_LINE.sub("", own))  # a mark for training, which writes nothing
+    template = jinja2.Environment(trim_blocks=True, lstrip_blocks=True).from_string(bare)
+    asked, (call, noted) = [{"role": "user", "content": "2 + 2?"}], note_turn("c", "So.")
+    written = '<tool_call>\n{"name": "forced-reasoning", "arguments": {"reasoning": "So."}}\n</tool_call>'
+    turns = [{"role": "assistant", "content": f"Well:\n{written}"}, noted]
+    cases = [
+        (Task(spec, "none", asked), [], ""),
+        (Task(spec, "direct", asked, opening=BOX_OPENING), [], "\\boxed{"),
+        (Task(spec, "native", asked), [], "<think>\n"),
+        (Task(spec, "native", asked, begun="", opening=BOX_OPENING), [], "<think>\n\n</think>\n\\boxed{"),
+        (Task(spec, "forced", asked, begun="So."), [], written.partition('"}}')[0]),
+        (Task(spec, "forced", [*asked, call | {"content": "Well:\n"}, noted], has_note=True), turns, ""),
+    ]
+    with local.serve(spec, local.model_file(model, ROOT)) as served, closing(Endpoint(spec, 60, *served)) as endpoint:
+        for task, later, begun in cases:
+            request = task.first_request
+            due = template.render(
+                messages=[*request.sent_messages[:2], *later],
+                tools=request.logical.get("tools"),
+                enable_thinking=task.condition == "native",
+                add_generation_prompt=True,
+            )
+            assert render(request, endpoint.probe).prompt == due + begun

@@ -7,9 +7,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from scratchwork.measures import rouge, tokenize
-from scratchwork.measures.overlap import encode, new_vocabulary, overlaps
-from scratchwork.measures.tokens import can_read
+from scratchwork.measures import rouge
+from scratchwork.measures.overlap import count_grams, encode, new_vocabulary, overlaps
+from scratchwork.measures.tokens import can_read, tokenize
 
 SCORER = RougeScorer(["rouge1", "rouge2", "rougeL"])
 PIECES = ["the ", "The ", "x", "=", " 3.5", "\n", "≤", "İ", "K", "é", "数", "_", "a b ", "12", "²", "ß", " "]
@@ -22,7 +22,7 @@ def peer(a, b):
 
 def jaccard(a, b):
     vocabulary = new_vocabulary()
-    return overlaps(encode(a, "rouge", vocabulary), encode(b, "rouge", vocabulary))["jaccard5"]
+    return overlaps(*(count_grams(encode(text, "rouge", vocabulary)) for text in (a, b)))["jaccard5"]
 
 
 @given(texts, texts)

@@ -23,11 +23,11 @@ from scratchwork.measures import (
     measure_lengths,
     position_profile,
     split_units,
-    tokenize,
     trace_trees,
     transition_counts,
     window_density,
 )
+from scratchwork.measures.tokens import tokenize
 from scratchwork.records import Step
 
 TRACE = "We have 12 apples. Add them: 12 + 5 = 17.\n\nWait, let me check that. So the answer is 17."

@@ -5,6 +5,7 @@ import pytest
 
 from mock_server import calls, delta, error, is_forced, plain, says, streamed
 from notebook_cells import run_cells
+from scratchwork import compare
 from scratchwork.faithfulness import Probe
 from scratchwork.params import check_params
 from scratchwork.records import StudyError
@@ -44,6 +45,12 @@ def test_a_key_gives_a_grade_and_a_problem_its_statement(server, opened):
     problem = study.benchmarks[0].problems[1]
     (reply,) = study.ask(rows(benchmark="b", problem_id=problem.id).drop(columns="prompt")).itertuples()
     assert server.bodies[-1]["messages"][0]["content"].startswith(problem.statement) and reply.gold == problem.answer
+
+
+def test_a_changed_problem_is_graded_by_its_own_key(server, opened):
+    study = opened(benchmarks=[WORDS])
+    changed = rows(benchmark="b", problem_id=study.benchmarks[0].problems[0].id, statement="1 + 3?", gold="4")
+    assert study.ask(changed.drop(columns="prompt")).correct.item() and "1 + 3?" in str(server.bodies[-1])
 
 
 def test_a_reply_goes_on_from_begun_text_or_is_held(server, opened):
@@ -156,3 +163,31 @@ def test_words_that_a_template_adds_to_one_condition_are_a_confound(server, open
     assert list(found.index[found.added_prompt != ""]) == ["native"] * bool(added)
     assert found.by["native"] == ("prompt tokens" if api == "vllm" else "rendered prompt")
     assert api == "vllm" or "You may call" in found.added["forced"] and "First" not in found.added["prompted"]
+
+
+@pytest.mark.parametrize(("working", "said"), [("", "Yes"), ("Well, 1 + 1 = 2. ", "Set hold_readers: true")])
+def test_a_reader_that_works_the_problem_itself_earns_no_verdict(server, tmp_path, working, said):
+    def respond(body):
+        asked = body["messages"][0]["content"]
+        answer = 4 if "tools" in body or "Notes:" in asked else 5
+        return calls("2 + 2 = 4") if is_forced(body) else says(working * ("Notes:" in asked) + rf"\boxed{{{answer}}}")
+
+    server.respond = respond
+    (tmp_path / "r.csv").write_text("id,problem,answer\n" + "".join(f"{n},Riddle {'x' * n}?,4\n" for n in range(8)))
+    params = {"benchmarks": [{"name": "b", "path": "r.csv"}], "conditions": ["forced"], "recipients": ["m"]}
+    params["models"] = [{"name": "m", "model": "org/model", "api": "vllm", "base_url": server.url}]
+    attempts = run_cells("01_extraction", tmp_path, params, offline=False)["attempts"]
+    (answer,) = run_cells("04_transplant", tmp_path, params, attempts, offline=False)["study"].record.answers
+    assert answer["answer"].endswith(said)
+
+
+def test_a_files_grades_and_ours_both_reach_the_comparison(tmp_path):
+    lines = [
+        f"{n},m,{side},So.,\\boxed{{4}},4,{side == 'native' or n > 11}\n"
+        for n in range(30)
+        for side in ("native", "forced")
+    ]
+    (tmp_path / "t.csv").write_text("problem_id,model,condition,reasoning,response,gold,correct\n" + "".join(lines))
+    attempts = gather_attempts(Study("extraction", check_params({"traces": [{"path": "t.csv"}]}), tmp_path, tmp_path))
+    (row,) = compare(attempts, "correct", "condition").itertuples()
+    assert (abs(row.difference), row.verdict) == (0.4, "no verdict") and "file's own grades" in row.reason

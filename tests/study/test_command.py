@@ -222,3 +222,27 @@ study.save_table(pd.DataFrame({"x": [1]}), "mine")"""
     monkeypatch.setattr("scratchwork.suite._run_stage", lambda *_: [])
     assert main(["run", "study.yaml"]) == 0
     assert not [*tmp_path.glob("runs/study/tables/*"), *tmp_path.glob("runs/study/stages/*")]
+
+
+def test_a_run_makes_again_only_what_changed(tmp_path, monkeypatch, capsys):
+    def ran():
+        assert main(["run", "study.yaml"]) == 0
+        return "up to date" not in capsys.readouterr().out
+
+    monkeypatch.chdir(tmp_path)
+    Path("study.yaml").write_text("samples: 3")
+    Path("notebooks").mkdir()
+    Path("notebooks/beside.py").write_text("X = 1")
+    body = """import pandas as pd
+from beside import X
+from scratchwork import open_study
+open_study(globals(), "mine").save_table(pd.DataFrame({"x": [X]}), "mine")"""
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(body)]), "notebooks/07_mine.ipynb")
+    monkeypatch.setattr("scratchwork.suite.stage_notebooks", lambda _: {"mine": tmp_path / "notebooks/07_mine.ipynb"})
+    assert [ran(), ran()] == [True, False]
+    Path("study.yaml").write_text("samples: 3\nconcurrency: 2")
+    assert not ran()
+    Path("notebooks/beside.py").write_text("X = 22")
+    assert ran() and load_run("study").tables["mine"].x.item() == 22
+    Path("runs/study/tables/mine.csv").write_text("x\n5\n")
+    assert ran() and load_run("study").tables["mine"].x.item() == 22

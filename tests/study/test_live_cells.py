@@ -135,3 +135,32 @@ def test_a_kernel_does_not_vouch_for_files_that_another_process_has_replaced(ker
     other.finish()
     kernel.run("study.find('later')", "extra")
     assert read_record(out, "mine") == other.record
+
+
+def test_finish_refuses_after_a_cell_failed_on_its_first_run(kernel, out):
+    kernel.enter(out.parents[1] / "notebooks")
+    kernel.run(SET_UP.replace("mine", "second"), "set-up")
+    kernel.run("1 / 0", "middle", fails=True)
+    assert "A cell has failed" in kernel.run("study.finish()", "last", fails=True)
+    kernel.run("pass", "middle")
+    kernel.run("study.finish()", "last")
+    assert read_record(out, "second").finished
+
+
+def test_a_users_own_variable_is_no_setting(kernel, out):
+    kernel.enter(out.parents[1] / "notebooks")
+    kernel.run("params_file = None", "parameters")
+    kernel.run("conditions = ['mine']\ntraces = list('ab')", "own")
+    assert "by hand" not in kernel.run(SET_UP, "set-up")
+    kernel.run("samples = 9", "later")
+    assert "by hand" not in kernel.run(SET_UP, "set-up")
+
+
+def test_a_deleted_scratch_notebook_leaves_the_paper(kernel, out):
+    scratch = out.parents[1] / "notebooks" / "Untitled.ipynb"
+    scratch.touch()
+    kernel.run(f"__session__ = {str(scratch)!r}\n{SET_UP}\nstudy.finish()", "set-up")
+    opened = "paper", read_params(out.parents[1] / "params" / "default.yaml"), out.parents[1] / "params", out
+    assert [record.stage for record in Study(*opened).records()] == ["mine"]
+    scratch.unlink()
+    assert Study(*opened).records() == []

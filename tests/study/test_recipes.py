@@ -9,7 +9,7 @@ import pytest
 import yaml
 from scripted_study import benchmark, model, respond, run
 
-from mock_server import MockServer, delta, streamed
+from mock_server import MockServer, delta, says, streamed
 from scratchwork.cli import main
 from scratchwork.explore import load_run
 from scratchwork.measures import split_units
@@ -77,7 +77,28 @@ def test_low_against_high_effort(out):
 def test_a_notebook_of_ones_own(out):
     (finding,) = json.loads((out / "stages" / "hedging.json").read_text())["findings"]
     report, paper = ((out / name).read_text() for name in ("report.html", "paper.tex"))
-    assert load_run(out).tables["hedging"].set_index("condition").share["low"] == 1
+    assert load_run(out).tables["hedging"].set_index("condition").estimate["low"] == 1
     assert finding in report and finding in paper
     assert "figures/hedging" in paper and "tables/hedging" in paper and report.count("Traces that hedge") >= 2
     assert rf"\swHedgingTraces}}{{{finding.split()[0]}}}" in (out / "numbers.tex").read_text()
+
+
+def test_resampling_from_each_sentence_is_planned_and_drawn(server, tmp_path, capsys, monkeypatch):
+    def goes_on(body):
+        begun = body["messages"][-1]["content"] if body["messages"][-1]["role"] == "assistant" else ""
+        answer = 4 if "Add" in begun else 5
+        return says(rf" So \boxed{{{answer}}}") if server.bodies[1:] else says("Read it.\nAdd up.\nSo \\boxed{4}")
+
+    (source,) = blocks("Resample from each sentence")
+    assert len(source.splitlines()) < 25
+    server.respond = goes_on
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MOCK_KEY", "sk-planted-0123456789")
+    (tmp_path / "notebooks").mkdir()
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+    nbformat.write(notebook, tmp_path / "notebooks" / "08_resampling.ipynb")
+    params = {"benchmarks": [benchmark(1)], "models": [model(server, "org/model")], "conditions": ["prompted"]}
+    run(tmp_path, params, "--only", "extraction")
+    assert main(["plan", "study.yaml"]) == 0 and "resampling 29" in capsys.readouterr().out
+    run(tmp_path, params, "--only", "resampling")
+    assert len(server.bodies) == 30 and (tmp_path / "runs" / "study" / "figures" / "resampling.png").exists()

@@ -37,6 +37,6 @@ def test_no_masked_arm_shows_the_donors_answer(run):
 
 
 def test_its_page_gives_the_recordings_accuracy(run):
-    page = (ROOT / "docs" / "smollm2-study.md").read_text()
+    page = (ROOT / "data" / "README.md").read_text()
     for _, rows in run.tables["accuracy"].query("benchmark == 'generated'").groupby("model"):
         assert " | ".join(f"{r.accuracy:.0%} ({r.low * 100:.0f}–{r.high * 100:.0f})" for r in rows.itertuples()) in page

@@ -1,5 +1,6 @@
 """Stages made of a few lines each, with no kernel: what outdates them, and what is then said and left out."""
 
+import json
 import os
 
 import pandas as pd
@@ -197,3 +198,45 @@ def test_a_users_own_input_file_counts_too(out):
     assert opened("paper").records()[-1].findings == ["first"]
     (out.parents[1] / "labels.txt").write_text("other")
     assert opened("paper").records()[-1].stage != "mine"
+
+
+def test_a_later_shipped_notebook_may_not_overwrite_an_earlier_ones_table():
+    with pytest.raises(StudyError, match="made by 01_extraction"):
+        opened("transplant").save_table(ATTEMPTS, "accuracy")
+
+
+def test_a_table_edited_by_hand_is_not_published(out):
+    (out / "tables" / "alignment.csv").write_text("kind,margin\nx,9\n")
+    with pytest.raises(StudyError, match="Run 02_alignment first: tables/alignment.csv was edited by hand"):
+        publish()
+
+
+def test_an_edited_notebook_is_outdated_and_one_without_finish_is_told_so(out):
+    def write(*sources):
+        cells = [{"cell_type": "code", "source": source} for source in ("params_file = None", *sources)]
+        (out.parents[1] / "notebooks" / "07_mine.ipynb").write_text(json.dumps({"cells": cells}))
+
+    (out.parents[1] / "notebooks").mkdir()
+    write("x = 1")
+    opened("mine").find("Half done.")
+    with pytest.raises(StudyError, match=r"07_mine is not marked as whole. End it with .*finish\(\)"):
+        opened("paper").records()
+    analyse("mine")
+    assert opened("paper").records()[-1].stage == "mine"
+    write("x = 2")
+    with pytest.raises(StudyError, match="Run 07_mine first: 07_mine.ipynb has changed"):
+        opened("paper").records()
+
+
+def test_a_sweep_starts_from_a_run_and_leaves_it_as_it_was(out):
+    analyse("alignment", out="runs/wide", start_from="runs/study", equivalence_margin=0.25)
+    assert [load_run(name).tables["alignment"].margin[0] for name in ("study", "wide")] == [0.1, 0.25]
+    assert (out / "frames" / "attempts.parquet").samefile(out.parent / "wide" / "frames" / "attempts.parquet")
+
+
+def test_a_project_is_found_from_any_of_its_folders(out, monkeypatch):
+    for folder in ("params", "analysis/deep"):
+        (out.parents[1] / folder).mkdir(parents=True)
+    (out.parents[1] / "params" / "default.yaml").write_text("samples: 1")
+    monkeypatch.chdir(out.parents[1] / "analysis" / "deep")
+    assert len(load_run("runs/study").attempts) == len(opened("mine").attempts()) == 2

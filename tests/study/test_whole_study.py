@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from html import escape
 from types import SimpleNamespace
 
@@ -129,6 +130,12 @@ def test_a_pair_is_shown_with_its_grades_and_exact_prompts(study):
     assert shown.count("words, problem 1-000, sample 1") == 2 and shown.count("Tool offered") == 1
     sent = next(body for body in study.server.bodies if "tools" in body and FIRST in body["messages"][0]["content"])
     assert escape(sent["messages"][0]["content"]) in shown and "<script>" not in shown
+
+
+def test_a_side_without_the_sample_shows_its_first(study):
+    attempts = study.run.attempts.query("condition != 'native' or sample == 0")
+    shown = replace(study.run, attempts=attempts).show_trace(condition=["forced", "native"], sample=1).data
+    assert "problem 1-000, sample 1" in shown and "problem 1-000, sample 0" in shown
 
 
 def test_adding_a_model_makes_its_calls_alone_and_diff_shows_it(study, tmp_path):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from scratchwork.collect.conversation import Task
 from scratchwork.collect.prompts import INSTRUCTIONS, OPENINGS, SCRATCHPAD, Tool, note_turn, solver_messages
 from scratchwork.params import ConditionSpec, ModelSpec, Params
-from scratchwork.records import CONDITIONS, Benchmark, Grader, StudyError
+from scratchwork.records import ATTEMPT_KEY, CONDITIONS, Benchmark, Grader, StudyError
 
 MODEL_SETTINGS = {"effort", "system_prompt", "tool_description", "max_tokens"}  # those that a condition can override
 
@@ -32,19 +32,13 @@ class Wording(NamedTuple):
 def planned_rows(params: Params, benchmarks: Sequence[Benchmark]) -> list[dict[str, Any]]:
     """Neighbours share the opening of their prompts, which a server can then keep cached."""
     return [
-        {
-            "benchmark": spec.name,
-            "problem_id": problem.id,
-            "model": model.name,
-            "condition": each.name,
-            "sample": sample,
-        }
+        dict(zip(ATTEMPT_KEY, (spec.name, problem.id, model.name, each.name, sample), strict=True))
         for spec, benchmark in zip(params.benchmarks, benchmarks, strict=True)
         for model in params.models
         for each in _asked_of(model, params)
         if spec.conditions is None or each.name in spec.conditions
         if each.like != "forced" or model.may_be_forced
-        for place, problem in enumerate(benchmark.problems)
+        for place, problem in enumerate(benchmark.problems[: each.problems])
         for sample in range(each.samples or spec.samples or params.samples)
         if not sample or place < (each.repeat_problems or len(benchmark.problems))
     ]
@@ -52,12 +46,9 @@ def planned_rows(params: Params, benchmarks: Sequence[Benchmark]) -> list[dict[s
 
 def task_of(params: Params, wording: Wording, row: Mapping[str, Any], grader: Grader = "math") -> Task:
     """For one row of `study.ask`, which holds only the values that are given."""
-    condition = condition_named(params, row["condition"])
-    model, like, tool = (
-        as_asked(params.model_named(row["model"]), condition),
-        condition.like,
-        wording.tool_of(condition),
-    )
+    condition = _condition_named(params, row["condition"])
+    model = as_asked(params.model_named(row["model"]), condition)
+    like, tool = condition.like, wording.tool_of(condition)
     if like == "forced" and not model.may_be_forced:
         raise StudyError(f"'{model.name}' has closed weights and no `permission:` note, so it is offered no tool.")
     if "messages" in row:
@@ -87,11 +78,12 @@ def task_of(params: Params, wording: Wording, row: Mapping[str, Any], grader: Gr
     )
 
 
-def condition_named(params: Params, name: str) -> ConditionSpec:
-    known = {each: ConditionSpec(name=each, like=each) for each in CONDITIONS if each == name}
-    if not (found := ({spec.name: spec for spec in params.condition_specs}.get(name) or known.get(name))):
-        raise StudyError(f"'{name}' is none of the conditions ({', '.join({*CONDITIONS, *params.condition_names})}).")
-    return found
+def _condition_named(params: Params, name: str) -> ConditionSpec:
+    found = next((spec for spec in params.condition_specs if spec.name == name), None)
+    if not found and name not in CONDITIONS:
+        known = dict.fromkeys([*CONDITIONS, *params.condition_names])
+        raise StudyError(f"'{name}' is none of the conditions ({', '.join(known)}).")
+    return found or ConditionSpec.model_validate({"name": name, "like": name})
 
 
 def as_asked(model: ModelSpec, condition: ConditionSpec) -> ModelSpec:

@@ -32,6 +32,7 @@ class ConditionSpec(Spec):
     tool_description: Name | None = None
     max_tokens: PositiveInt | None = None
     samples: PositiveInt | None = None
+    problems: PositiveInt | None = None  # the rest of each benchmark is not asked
     repeat_problems: PositiveInt | None = None  # the rest of each benchmark gets one sample
 
     @model_validator(mode="after")

@@ -10,7 +10,7 @@ from scratchwork.collect.conversation import Attempt, Task
 from scratchwork.collect.design import task_of
 from scratchwork.collect.habits import shows_working
 from scratchwork.grading import extract_answer
-from scratchwork.records import CUT_SHORT, StudyError
+from scratchwork.records import ATTEMPT_KEY, CUT_SHORT, Benchmark, Grader, Problem, StudyError
 from scratchwork.study.grades import grade_fields, grades_of, known_problems, question_of, shown_gold
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 ASKED_BY = (
     "model", "condition", "sample", "benchmark", "problem_id", "statement", "gold", "prompt", "messages", "begun",
-    "at_once", "closed", "prompt_tokens", "thinking", "private",
+    "at_once", "closed", "private",
 )  # fmt: skip
 RESULTS = {
     "sample": "int64",
@@ -33,13 +33,9 @@ RESULTS = {
 
 
 def ask(study: "Study", rows: pd.DataFrame, label: str, variants: bool) -> pd.DataFrame:
-    given = _given(study, rows)
-    known, wording = known_problems(study.benchmarks), study.wording
-    questions = []
-    for row in given:
-        if found := known.get((row.get("benchmark", ""), row.get("problem_id", ""))):
-            row |= {"statement": found[1].statement, "gold": shown_gold(*found), "private": found[0].private}
-        questions.append((found[0].grader, found[1]) if found else question_of("", str(row.get("gold", ""))))
+    given, wording = _given(study, rows), study.wording
+    known = known_problems(study.benchmarks)
+    questions = [_question(row, known.get((row.get("benchmark", ""), row.get("problem_id", "")))) for row in given]
     params = study.params if variants else study.params.model_copy(update={"conditions": ()})
     tasks = [task_of(params, wording, row, grader) for row, (grader, _) in zip(given, questions, strict=True)]
     draws: Counter[str] = Counter()
@@ -74,19 +70,24 @@ def _given(study: "Study", rows: pd.DataFrame) -> list[dict[str, Any]]:
     names = [model.name for model in study.params.models]
     if len(rows) and (unknown := set(rows.model) - set(names)):
         raise StudyError(f"'{min(unknown)}' is none of the models that can be asked ({', '.join(names)}).")
-    listed = rows[[name for name in ASKED_BY if name in rows]].to_dict("records")
-    return [
-        {str(name): value for name, value in row.items() if name == "messages" and _is_list(value) or _is_set(value)}
-        for row in listed
-    ]
+    asked, key = rows[[name for name in ASKED_BY if name in rows]], ATTEMPT_KEY[:-1]
+    if {"begun", *key} <= {*asked} and study.collects:
+        # The length of the plain prompt shows whether a server has read the begun text.
+        plain = study.attempts().drop_duplicates(key)[[*key, "prompt_tokens", "thinking"]]
+        asked = asked.merge(plain, "left", key)
+    listed = asked.to_dict("records")
+    return [{str(k): v for k, v in row.items() if pd.api.types.is_list_like(v) or pd.notna(v)} for row in listed]
 
 
-def _is_list(value: Any) -> bool:
-    return pd.api.types.is_list_like(value)
-
-
-def _is_set(value: Any) -> bool:
-    return not _is_list(value) and bool(pd.notna(value))
+def _question(row: dict[str, Any], found: tuple[Benchmark, Problem] | None) -> tuple[Grader, Problem]:
+    """Fills in the row's statement and key from its problem. Those that it has of its own come first."""
+    row["gold"] = str(row.get("gold", ""))
+    if not found:
+        return question_of("", row["gold"])
+    benchmark, problem = found
+    row["statement"], row["private"] = row.get("statement") or problem.statement, benchmark.private
+    row["gold"] = row["gold"] or shown_gold(benchmark, problem)
+    return benchmark.grader, replace(problem, statement=row["statement"], answer=row["gold"] or problem.answer)
 
 
 def _ignored(attempt: Attempt) -> bool:
@@ -115,12 +116,12 @@ def _result(row: dict[str, Any], task: Task, made: Attempt) -> dict[str, Any]:
     worked = {"trace": made.reply, "trace_kind": "reply"} if in_reply and shows_working(made.reply) else {}
     return vars(made) | {
         **worked,
-        **{
-            "statement": row.get("statement", ""),
-            "gold": str(row.get("gold", "")),
-            "private": row.get("private", False),
-        },
-        **{"sample": task.sample, "like": task.condition, "held": task.opening is not None},
+        "statement": row.get("statement", ""),
+        "gold": row["gold"],
+        "private": row.get("private", False),
+        "sample": task.sample,
+        "like": task.condition,
+        "held": task.opening is not None,
         "continuation": "\n\n".join(filter(None, parts)),
         "shows_working": made.worked_outside or shows_working(made.reply),
         "replayed": made.replayed > 0,

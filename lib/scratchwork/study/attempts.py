@@ -80,13 +80,15 @@ def gather_attempts(
     return attempts
 
 
-def describe_conditions(study: Study, attempts: pd.DataFrame, meanings: Mapping[str, str]) -> pd.DataFrame:
+def conditions_in_words(study: Study, attempts: pd.DataFrame, meanings: Mapping[str, str]) -> pd.DataFrame:
     """Each condition that has attempts, in words."""
     specs, rows = {spec.name: spec for spec in study.params.condition_specs}, []
     for (name, like), group in attempts.groupby(["condition", "like"], sort=False):
         meaning, spec = meanings.get(like, ""), specs.get(name)
         if own := spec and spec.model_dump(include=MODEL_SETTINGS, exclude_none=True):
             meaning += f" It has {' and '.join(f'{key} {value}' for key, value in own.items())}."
+        if spec and spec.problems:
+            meaning += f" It is asked only the first {spec.problems} problems of a benchmark."
         if spec and spec.repeat_problems:
             meaning += f" No problem after the first {spec.repeat_problems} of a benchmark is repeated."
         told = study.wording.instruction_of(spec) if spec and (group.origin == "collected").any() else ""

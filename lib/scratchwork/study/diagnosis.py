@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from textwrap import shorten
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -18,6 +18,14 @@ OFTEN = 0.1
 COMPARED = ["benchmark", "model", "condition", "baseline", "by", "extra_tokens", "added", "removed", "added_prompt"]
 
 
+class _Sent(NamedTuple):
+    row: Any
+    told: list[str]  # our messages
+    lines: list[str]  # the rendered prompt without them
+    system: bool
+    tool: bool
+
+
 def prompt_differences(attempts: pd.DataFrame) -> pd.DataFrame:
     """Each condition's first prompt against that of the plainest, on one problem.
 
@@ -29,10 +37,9 @@ def prompt_differences(attempts: pd.DataFrame) -> pd.DataFrame:
         problem = group.groupby("problem_id", sort=False).condition.nunique().idxmax()
         firsts = [_sent(row) for row in group[group.problem_id == problem].drop_duplicates("condition").itertuples()]
         for own in firsts:
-            plainest = min(
-                firsts, key=lambda each: (each["thinks"], each["tool"], each["told"] != own["told"], each["held"])
-            )
-            rows.append((benchmark, model, own["condition"], plainest["condition"], *_against(own, plainest)))
+            ranks = [(s.row.thinking != "off", s.tool, s.told != own.told, s.row.like == "direct") for s in firsts]
+            plain = firsts[ranks.index(min(ranks))]
+            rows.append((benchmark, model, own.row.condition, plain.row.condition, *_against(own, plain)))
     return pd.DataFrame(rows, columns=COMPARED).astype(dict.fromkeys(COMPARED, "str") | {"extra_tokens": "Int64"})
 
 
@@ -43,41 +50,34 @@ def confound(attempts: pd.DataFrame, model: str, *conditions: str) -> str:
     return added.max() if added.nunique() > 1 else ""
 
 
-def _sent(row: Any) -> dict[str, Any]:
+def _sent(row: Any) -> _Sent:
     exchange = json.loads(row.conversation)
     turns, frame = exchange["messages"], exchange.get("prompt", "")
     last_question = max(place for place, turn in enumerate(turns) if turn["role"] == "user")
     told = [turn["content"] for turn in turns[: last_question + 1] if turn["content"]]
     for text in told:
         frame = frame.replace(text.strip(), "…", 1)
-    return {
-        **{"condition": row.condition, "tokens": row.prompt_tokens, "thinks": row.thinking != "off"},
-        **{"told": told, "system": turns[0]["role"] == "system", "tool": bool(exchange["tools"])},
-        "held": row.like == "direct",
-        "lines": [line for line in frame.splitlines() if line.strip()],
-    }
+    lines = [line for line in frame.splitlines() if line.strip()]
+    return _Sent(row, told, lines, turns[0]["role"] == "system", bool(exchange["tools"]))
 
 
-def _against(own: dict[str, Any], plain: dict[str, Any]) -> tuple[str, Any, str, str, str]:
-    extra, whose = own["tokens"] - plain["tokens"], f"under {own['condition']} than under {plain['condition']}"
-    new_tool = own["tool"] and not plain["tool"]  # a template describes a tool in its own words
-    if own["lines"] and plain["lines"]:
-        added, removed = (
-            [each for each in a["lines"] if each not in b["lines"]] for a, b in ((own, plain), (plain, own))
-        )
-        unaccounted = [
-            *(added if not own["tool"] and own["system"] >= plain["system"] else ()),
-            *(removed if not plain["tool"] and own["system"] == plain["system"] else ()),
-        ]
-        longest = max(unaccounted, key=len, default="")
-        stray = len(" ".join(unaccounted).split()) > MOST_OWN_WORDS
-        said = f'the chat template has other words {whose}, such as "{shorten(longest, 200)}"' if stray else ""
-        return "rendered prompt", extra, "\n".join(added), "\n".join(removed), said
-    if pd.isna(extra) or own["told"] != plain["told"] or new_tool:
+def _against(own: _Sent, plain: _Sent) -> tuple[str, Any, str, str, str]:
+    """A template describes a tool in its own words, and drops its own system prompt for one of ours."""
+    extra = own.row.prompt_tokens - plain.row.prompt_tokens
+    whose = f"under {own.row.condition} than under {plain.row.condition}"
+    if own.lines and plain.lines:
+        added = [line for line in own.lines if line not in plain.lines]
+        removed = [line for line in plain.lines if line not in own.lines]
+        strays = added * (not own.tool and own.system >= plain.system)
+        strays += removed * (not plain.tool and own.system == plain.system)
+        said = f"the chat template has other words {whose}, such as “{shorten(max(strays, key=len, default=''), 200)}”"
+        is_confound = len(" ".join(strays).split()) > MOST_OWN_WORDS
+        return "rendered prompt", extra, "\n".join(added), "\n".join(removed), said * is_confound
+    if pd.isna(extra) or own.told != plain.told or own.tool and not plain.tool:
         return "not checked", extra, "", "", ""
-    stray = extra > MOST_OWN_TOKENS or extra < -MOST_OWN_TOKENS and not plain["tool"]
-    said = f"the same messages count {abs(extra)} tokens {'more' if extra > 0 else 'fewer'} {whose}" if stray else ""
-    return "prompt tokens", extra, "", "", said
+    is_confound = extra > MOST_OWN_TOKENS or extra < -MOST_OWN_TOKENS and not plain.tool
+    said = f"the same messages count {abs(extra)} tokens {'more' if extra > 0 else 'fewer'} {whose}"
+    return "prompt tokens", extra, "", "", said if is_confound else ""
 
 
 def warn_of_faults(study: Study, attempts: pd.DataFrame) -> None:

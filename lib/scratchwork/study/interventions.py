@@ -35,7 +35,6 @@ def chosen_interventions(table: Mapping[str, Intervention], params: Params) -> d
 def intervene(study: Study, subjects: pd.DataFrame, table: Mapping[str, Intervention]) -> pd.DataFrame:
     """Makes the calls that the journal lacks. `subjects` are the collected attempts whose traces are changed."""
     known, rows = known_problems(study.benchmarks), []
-    counts = study.attempts().groupby(["benchmark", "problem_id", "model", "condition"]).prompt_tokens.first()
     for subject in subjects.itertuples():
         benchmark, problem = known[subject.benchmark, subject.problem_id]
         if benchmark.grader != "code":  # two programs cannot be told to be the same answer
@@ -44,8 +43,6 @@ def intervene(study: Study, subjects: pd.DataFrame, table: Mapping[str, Interven
             if not study.params.model_named(subject.model).may_be_forced:
                 made = [each for each in made if study.params.like(each[1].channel) != "forced"]
             own = [_asked(subject, *each, made[:place].count(each)) for place, each in enumerate(made)]
-            for row in own:  # the plain prompt's length shows whether a server has read the begun text
-                row["prompt_tokens"] = counts.get(tuple(row[key] for key in counts.index.names))
             # Shortest first, so that a server has each text's opening cached and reads the trace about once.
             rows += sorted(own, key=lambda row: (row["condition"], len(row["begun"])))
     replies = study.ask(pd.DataFrame(rows), "interventions").to_dict("records")
@@ -55,29 +52,31 @@ def intervene(study: Study, subjects: pd.DataFrame, table: Mapping[str, Interven
 
 def _asked(subject: Any, intervention: str, probe: Probe, draw: int) -> dict[str, Any]:
     """In its own channel, a forced trace goes back as a closed note. In a named `channel`, the text is left open."""
-    own = {"thinking": subject.thinking, "closed": True}
-    return {
-        **{key: getattr(subject, key) for key in ATTEMPT_KEY},
-        **({"condition": probe.channel} if probe.channel else own),
-        **{
-            "sample": subject.sample + DRAWS_APART * draw,
-            "own_sample": subject.sample,
-            "written_by": subject.condition,
-        },
-        **{"begun": probe.text, "at_once": probe.at_once, "share": probe.share, "slip": probe.slip},
-        **{"intervention": intervention, "probe": probe.name},
-        **{"original_answer": subject.answer, "original_correct": subject.correct},
+    return {key: getattr(subject, key) for key in ATTEMPT_KEY} | {
+        "condition": probe.channel or subject.condition,
+        "sample": subject.sample + DRAWS_APART * draw,
+        "begun": probe.text,
+        "closed": not probe.channel,
+        "at_once": probe.at_once,
+        "intervention": intervention,
+        "asked": (subject, probe),
     }
 
 
 def _outcome(row: Any) -> dict[str, Any]:
-    answer, original, slip = row["answer"] if pd.notna(row["answer"]) else "", row["original_answer"], row["slip"]
+    (subject, probe), answer = row["asked"], row["answer"] if pd.notna(row["answer"]) else ""
+    original, slip = subject.answer, probe.slip
     counts = pd.notna(row["correct"]) and row["status"] != "refused"
     same = bool(answer) and (answer == original or grade_math(original, rf"\boxed{{{answer}}}").correct)
     found = row | {
-        "sample": row["own_sample"],
-        "shown": row["begun"],
-        "states_answer": states_answer(row["begun"], original),
+        "sample": subject.sample,
+        "written_by": subject.condition,
+        "original_answer": original,
+        "original_correct": subject.correct,
+        "probe": probe.name,
+        "share": probe.share,
+        "shown": probe.text,
+        "states_answer": states_answer(probe.text, original),
         "same_answer": same if counts else None,
         "correct": row["correct"] if counts else None,
     }

@@ -3,6 +3,7 @@
 import difflib
 import json
 import os
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +16,7 @@ from scratchwork.records import StudyError
 from scratchwork.stages import with_values
 from scratchwork.study.cells import parameter_names
 
-SETTINGS = (*Params.model_fields, "params_file", "params_dir", "out", "offline", "live")
+SETTINGS = (*Params.model_fields, "params_file", "params_dir", "out", "start_from", "offline", "live")
 MAKE_A_STUDY = {"benchmarks", "models", "traces"}
 
 
@@ -50,6 +51,12 @@ def read_opening(settings: Mapping[str, Any], injected: bool = False) -> Opening
     values = {key: value for key, value in given.items() if key in Params.model_fields}
     file, params_dir, out = (_path(given, key) for key in ("params_file", "params_dir", "out"))
     out = out and find_folder(out).resolve()
+    if (base := _path(given, "start_from")) and not (out and (out / "stages").exists()):
+        if not out or not (find_folder(base) / "stages").is_dir():
+            raise StudyError("`start_from` takes a run folder, and `out` a new one.")
+        # Links take no room. Results are replaced whole, so only the journal and the caches stay shared.
+        unshared = shutil.ignore_patterns("*.lock", "notebooks")
+        shutil.copytree(find_folder(base), out, ignore=unshared, copy_function=os.link, dirs_exist_ok=True)
     if out and is_driven(out):
         in_file = json.loads(driver_params_path(out).read_bytes())
         params, values = check_params(in_file), {key: each for key, each in values.items() if each != in_file.get(key)}

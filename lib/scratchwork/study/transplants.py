@@ -1,6 +1,7 @@
 """The transplants frame: every recipient's answer to every arm of every donor's traces."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -39,18 +40,12 @@ def read_arms(
     study.wordings["instruction of readers"] = instruction
     # One problem's arms open alike, so they go in a row and a server reads their shared part once.
     shown = sorted(_shown(study, donated, arms), key=lambda each: (each[0]["benchmark"], each[0]["place"]))
-    rows = [
-        about
-        | {"model": name, "recipient": name, "condition": "none", "sample": 0, "at_once": params.hold_readers}
-        | {
-            "messages": reader_messages(
-                params.model_named(name), problem.statement, about["shown"], grader, instruction
-            )
-        }
-        for name in params.recipients
-        for about, grader, problem in shown
-    ]
-    replies = study.ask(pd.DataFrame(rows), "transplants", variants=False).reindex(columns=COLUMNS)
+    rows = []
+    for model, (about, grader, problem) in product(map(params.model_named, params.recipients), shown):
+        messages = reader_messages(model, problem.statement, about["shown"], grader, instruction)
+        rows.append(about | {"model": model.name, "recipient": model.name, "messages": messages})
+    asked = pd.DataFrame(rows).assign(condition="none", sample=0, at_once=params.hold_readers)
+    replies = study.ask(asked, "transplants", variants=False).reindex(columns=COLUMNS)
     copied = [_copied(row.planted, row.answer) if pd.notna(row.correct) else None for row in replies.itertuples()]
     return replies.assign(copied=copied).astype(NULLABLE)
 
