@@ -1,10 +1,9 @@
-"""Hashes of the problem, trace and corpus files that a stage reads, so that an edit to one is noticed."""
+"""The problem, trace and corpus files that a stage reads, and their hashes, so that an edit to one is noticed."""
 
 import glob
 import hashlib
 import os
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from scratchwork.params import Params, locate
@@ -25,11 +24,8 @@ def stage_inputs(stage: str, params: Params, params_dir: Path, out: Path) -> dic
 
 def hash_input(path: str, params_dir: Path, out: Path) -> str:
     """Of a file, a folder or a glob. Empty where there is no file."""
-    pattern = os.path.expanduser(path)
-    exists = os.path.exists(locate(path, params_dir))
-    hits = [pattern] if exists else glob.glob(pattern, root_dir=params_dir, recursive=True)
-    seen = {out.resolve()}  # a folder of inputs may hold the run folder
-    files = dict(each for hit in sorted(hits) for each in _files_at(params_dir / hit, seen))
+    # A folder of inputs may hold the run folder. A file that cannot be read is reported by its reader.
+    files = {file: file.stat() for file in files_named(path, params_dir, {out.resolve()}, lambda *_: None)}
     small = sum(status.st_size for status in files.values()) <= MOST_BYTES_HASHED
     marks = [[file.name, s.st_size, hash_file(file) if small else s.st_mtime_ns] for file, s in files.items()]
     return digest(marks) if files else ""
@@ -44,15 +40,25 @@ def hash_file(file: Path) -> str:
         return ""
 
 
-def _files_at(path: Path, seen: set[Path]) -> Iterator[tuple[Path, os.stat_result]]:
-    with suppress(OSError):  # the reader of the file reports it
-        target = Path(os.path.realpath(path))
-        if target in seen:
-            return
-        seen.add(target)
-        if path.is_dir():
-            for entry in sorted(path.iterdir()):
-                if not entry.name.startswith("."):
-                    yield from _files_at(entry, seen)
-        elif path.is_file():
-            yield path, path.stat()
+def files_named(
+    path: str, params_dir: Path, seen: set[Path], on_error: Callable[[Path, OSError], None]
+) -> Iterator[Path]:
+    """In a fixed order. Links are followed, but nothing comes twice. A folder's hidden entries are left out."""
+
+    def files_at(place: Path) -> Iterator[Path]:
+        try:
+            if (target := Path(os.path.realpath(place, strict=True))) in seen:
+                return
+            seen.add(target)
+            if target.is_dir():
+                for entry in sorted(place.iterdir()):
+                    if not entry.name.startswith("."):
+                        yield from files_at(entry)
+            elif target.is_file():
+                yield place
+        except OSError as error:
+            on_error(place, error)
+
+    pattern, exists = os.path.expanduser(path), os.path.exists(locate(path, params_dir))
+    for hit in [pattern] if exists else sorted(glob.glob(pattern, root_dir=params_dir, recursive=True)):
+        yield from files_at(params_dir / hit)

@@ -3,8 +3,7 @@
 A scan's worker processes import this package, so the parts that need pandas are imported from their own modules:
 `scan`, `verdicts`, `gaps` and `evidence`.
 """
+# ruff: noqa: F401
 
 from scratchwork.audit.shards import corpus_files
 from scratchwork.audit.tokens import SHORTEST_RUN, tokenize
-
-__all__ = ["SHORTEST_RUN", "corpus_files", "tokenize"]

@@ -32,9 +32,8 @@ class Audit(NamedTuple):
 class Merged(NamedTuple):
     """One corpus's shards taken together."""
 
-    best: dict[
-        int, tuple[Match, str]
-    ]  # the longest run of each item, then of each loose form, with the name of its document
+    # The longest run of each item, then of each loose form, with the name of its document.
+    best: dict[int, tuple[Match, str]]
     seen: np.ndarray
     summary: dict[str, Any]
     faults: list[tuple[str, str, int, str]]

@@ -1,13 +1,12 @@
 """Find a corpus's files, cut them into shards, and say what a shard's scan gives."""
 
-import glob
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from scratchwork.formats.sniffing import can_be_split
+from scratchwork.inputs import files_named
 from scratchwork.params import CorpusSpec, locate
 from scratchwork.records import StudyError
 
@@ -71,31 +70,10 @@ def corpus_files(spec: CorpusSpec, params_dir: Path) -> list[Path]:
     """The files that a path, folder or glob names, in a fixed order. The run's own traces have none."""
     if spec.path is None:
         return []
-    named = locate(spec.path, params_dir)
-    pattern = os.path.expanduser(spec.path)
-    hits = [pattern] if os.path.exists(named) else glob.glob(pattern, root_dir=params_dir, recursive=True)
-    visited: set[Path] = set()
-    files = [file for hit in sorted(hits) for file in _files_at(Path(os.path.abspath(params_dir / hit)), visited)]
+    files = [Path(os.path.abspath(file)) for file in files_named(spec.path, params_dir, set(), cannot_read)]
     if not files:
-        raise StudyError(f"Corpus '{spec.name}': no file matches {named}.")
+        raise StudyError(f"Corpus '{spec.name}': no file matches {locate(spec.path, params_dir)}.")
     return files
-
-
-def _files_at(path: Path, visited: set[Path]) -> Iterator[Path]:
-    """Links are followed, and what two of them lead to is read once. Hidden entries of a folder are left out."""
-    try:
-        target = Path(os.path.realpath(path, strict=True))
-        if target in visited:
-            return
-        visited.add(target)
-        if target.is_dir():
-            for entry in sorted(path.iterdir()):
-                if not entry.name.startswith("."):
-                    yield from _files_at(entry, visited)
-        elif target.is_file():
-            yield path
-    except OSError as error:
-        cannot_read(path, error)
 
 
 def shards_of(spec: CorpusSpec, path: Path) -> list[Shard]:
@@ -112,4 +90,4 @@ def shards_of(spec: CorpusSpec, path: Path) -> list[Shard]:
 
 
 def cannot_read(path: Path, error: OSError) -> NoReturn:
-    raise StudyError(f"Cannot read {path}: {error.strerror or error}.") from None
+    raise StudyError(f"Cannot read {os.path.abspath(path)}: {error.strerror or error}.") from None
