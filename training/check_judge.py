@@ -12,7 +12,9 @@ from labelled_units import HELD_OUT, public_stretches, read_labels
 from public_traces import read_public_traces
 
 from scratchwork.collect.batch import Caller
-from scratchwork.measures import build_tree, judge_episodes, judge_steps, split_units, tree_shape
+from scratchwork.measures import build_tree, split_units, tree_shape
+from scratchwork.measures.episode_judge import judge_episodes
+from scratchwork.measures.tree_judge import judge_workings
 from scratchwork.params import read_params
 
 
@@ -44,8 +46,8 @@ def main() -> None:
     labelled = read_labels("public-trees-held-out.jsonl")
     trees = sorted(labelled, key=lambda row: len(traces[row["trace"]].text))[: arguments.most]
     thoughts = [_thoughts(split_units(traces[row["trace"]].text), row["thoughts"]) for row in trees]
-    for row, steps in zip(trees, judge_steps(thoughts, judge), strict=True):
-        shape = "invalid" if steps is None else tree_shape(build_tree(steps))
+    for row, working in zip(trees, judge_workings(thoughts, judge), strict=True):
+        shape = "invalid" if working is None else tree_shape(build_tree(working.steps))
         print(f"tree {row['trace']}: labelled {tree_shape(build_tree(row['steps']))}, judged {shape}")
 
 

@@ -19,8 +19,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 from sklearn.neural_network import MLPClassifier
 
-from scratchwork.measures.episode_features import MEMORY_UNITS, Floats, in_context, unit_features
-from scratchwork.measures.episodes import WEIGHTS_FILE, Weights, label_with, wording_scale
+from scratchwork.measures.episode_features import MEMORY_UNITS, Floats, in_context, trace_features
+from scratchwork.measures.episodes import SCALE_POWER, WEIGHTS_FILE, Weights, label_with, rows_by_slot
 from scratchwork.records import EPISODES
 
 FEWEST_TRACES = 2
@@ -41,14 +41,15 @@ class Example(NamedTuple):
 
 
 def prepare(stretch: Stretch) -> Example:
-    wordings, forms = zip(*unit_features(stretch.units), strict=True)
+    owners, slots, forms = trace_features(stretch.units)
+    wordings = [set(map(str, part.tolist())) for part in np.split(slots, np.flatnonzero(np.diff(owners)) + 1)]
     targets = np.full(len(stretch.units), UNLABELLED)
     end = stretch.start + len(stretch.labels)
     targets[stretch.start : end] = [
         EPISODES.index(label) if label in EPISODES else UNLABELLED for label in stretch.labels
     ]
     near = slice(max(0, stretch.start - MEMORY_UNITS), end + MEMORY_UNITS)
-    return Example(stretch.trace, list(wordings[near]), np.array(forms[near], dtype=float), targets[near])
+    return Example(stretch.trace, wordings[near], forms[near], targets[near])
 
 
 def train(examples: list[Example]) -> Weights:
@@ -68,7 +69,8 @@ def train(examples: list[Example]) -> Weights:
 
     linear = _fit_linear(inputs, targets)
     wording, form = np.split(linear.coef_.T, [len(vocabulary)])
-    return Weights(vocabulary, wording, np.vstack([form * FORM_SCALE, linear.intercept_]), hidden, output)
+    rows = rows_by_slot(list(vocabulary))
+    return Weights(rows, wording, np.vstack([form * FORM_SCALE, linear.intercept_]), hidden, output)
 
 
 def cross_label(stretches: list[Stretch], groups: list[str | None], folds: int) -> dict[str, list[str]]:
@@ -94,7 +96,7 @@ def _vocabulary(examples: list[Example]) -> dict[str, int]:
 def _matrix(example: Example, vocabulary: dict[str, int]) -> sparse.csr_matrix:
     rows = [sorted(vocabulary[name] for name in wording if name in vocabulary) for wording in example.wordings]
     counts = [len(row) for row in rows]
-    values = np.repeat([wording_scale(count) for count in counts], counts)
+    values = np.repeat([max(count, 1) ** -SCALE_POWER for count in counts], counts)
     wording = sparse.csr_matrix((values, np.concatenate(rows), np.cumsum([0, *counts])), (len(rows), len(vocabulary)))
     return sparse.hstack([wording, example.forms * FORM_SCALE], format="csr")
 
@@ -119,7 +121,8 @@ def _fit_networks(contexts: Floats, targets: np.ndarray) -> tuple[Floats, Floats
 
 
 def save(weights: Weights, path: Path) -> None:
-    names = np.frombuffer("\n".join(weights.vocabulary).encode(), dtype=np.uint8)
+    slots = np.argsort(weights.rows)[-len(weights.wording) :]  # in the order of their rows
+    names = np.frombuffer("\n".join(map(str, slots)).encode(), dtype=np.uint8)
     layers = {layer: getattr(weights, layer).astype(np.float16) for layer in Weights._fields[1:]}
     np.savez_compressed(path, vocabulary=names, **layers)
 
@@ -133,7 +136,7 @@ def main() -> None:
     weights = train([prepare(stretch) for stretch in stretches])
     save(weights, arguments.out)
     units = sum(label in EPISODES for stretch in stretches for label in stretch.labels)
-    print(f"{units} units, {len(weights.vocabulary)} features: wrote {arguments.out}")
+    print(f"{units} units, {len(weights.wording)} features: wrote {arguments.out}")
 
 
 if __name__ == "__main__":

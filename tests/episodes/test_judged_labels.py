@@ -5,12 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scratchwork.measures import judge_episodes, judge_steps
-from scratchwork.measures.episode_judge import LONGEST_UNIT, UNITS_PER_CALL
-from scratchwork.measures.tree_judge import THOUGHTS_PER_CALL
+from scratchwork.measures.episode_judge import LONGEST_UNIT, UNITS_PER_CALL, judge_episodes
+from scratchwork.measures.tree_judge import THOUGHTS_PER_CALL, judge_workings
 from scratchwork.records import EPISODES
 
 SKETCH = "1: add\n2: halve\n3: round"
+
+
+def judge_steps(traces, judge):
+    return [working and working.steps for working in judge_workings(traces, judge)]
 
 
 def scripted(*replies):

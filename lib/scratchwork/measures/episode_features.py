@@ -6,7 +6,7 @@ A study has millions of units, so a whole trace is handled at once, as arrays wi
 import re
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -92,14 +92,6 @@ def trace_features(units: Sequence[str]) -> Features:
     tokens = _tokens(units)
     starts = np.searchsorted(tokens.unit, np.arange(len(units) + 1))
     return Features(*_wording(tokens, starts), _forms(tokens, starts))
-
-
-def unit_features(units: Sequence[str]) -> Iterator[tuple[set[str], list[float]]]:
-    """`trace_features` a unit at a time, with each feature of wording named by its slot."""
-    if len(units):
-        owners, slots, forms = trace_features(units)
-        for part, form in zip(np.split(slots, np.flatnonzero(np.diff(owners)) + 1), forms, strict=True):
-            yield set(map(str, part.tolist())), form.tolist()
 
 
 def _tokens(units: Sequence[str]) -> _Tokens:

@@ -17,14 +17,14 @@ from scratchwork.measures.episode_features import SLOT_BITS, Floats, in_context,
 from scratchwork.records import EPISODES
 
 OFFLINE_LABELLER = "offline classifier"
-SCALE_POWER = 0.5
+SCALE_POWER = 0.5  # keeps a long sentence from being surer than a short one merely for its length
 WEIGHTS_FILE = Path(__file__).with_name("episode_weights.npz")
 
 
 class Weights(NamedTuple):
     """Written by training/train_episodes.py. The last row of each layer but `wording` is its bias."""
 
-    vocabulary: dict[str, int]
+    rows: NDArray[np.int32]  # of `wording`, by slot
     wording: Floats
     form: Floats
     hidden: Floats
@@ -38,18 +38,14 @@ def label_episodes(units: Sequence[str]) -> list[str]:
     """
     if isinstance(units, str):
         raise TypeError("label_episodes takes the units of a trace: pass split_units(text), not the text")
-    return _label(*_shipped_weights(), units)
+    return label_with(_shipped_weights(), units)
 
 
 def label_with(weights: Weights, units: Sequence[str]) -> list[str]:
-    return _label(weights, _rows_by_slot(weights), units)
-
-
-def _label(weights: Weights, rows_by_slot: NDArray[np.int32], units: Sequence[str]) -> list[str]:
     if len(units) == 0:
         return []
     owners, slots, forms = trace_features(units)
-    rows = rows_by_slot[slots]
+    rows = weights.rows[slots]
     weighted = np.flatnonzero(rows >= 0)
     starts = np.searchsorted(owners[weighted], np.arange(len(units) + 1))
     present = sparse.csr_array((np.ones(starts[-1]), rows[weighted], starts), (len(units), len(weights.wording)))
@@ -59,16 +55,11 @@ def _label(weights: Weights, rows_by_slot: NDArray[np.int32], units: Sequence[st
     return [EPISODES[index] for index in _layer(hidden, weights.output).argmax(axis=1).tolist()]
 
 
-def _rows_by_slot(weights: Weights) -> NDArray[np.int32]:
+def rows_by_slot(vocabulary: Sequence[str]) -> NDArray[np.int32]:
     """-1 for a feature that has no weights."""
     rows = np.full(2**SLOT_BITS, -1, np.int32)
-    rows[list(map(int, weights.vocabulary))] = list(weights.vocabulary.values())
+    rows[list(map(int, vocabulary))] = np.arange(len(vocabulary))
     return rows
-
-
-def wording_scale(feature_count: int) -> float:
-    """Keeps a long sentence from being surer than a short one merely for its length."""
-    return max(feature_count, 1) ** -SCALE_POWER
 
 
 def _layer(inputs: Floats, weights: Floats) -> Floats:
@@ -76,9 +67,8 @@ def _layer(inputs: Floats, weights: Floats) -> Floats:
 
 
 @cache
-def _shipped_weights() -> tuple[Weights, NDArray[np.int32]]:
+def _shipped_weights() -> Weights:
     with np.load(WEIGHTS_FILE, allow_pickle=False) as stored:
         names = stored["vocabulary"].tobytes().decode().split("\n")
         layers = (stored[layer].astype(float, order="C") for layer in Weights._fields[1:])
-        weights = Weights({name: row for row, name in enumerate(names)}, *layers)
-    return weights, _rows_by_slot(weights)
+        return Weights(rows_by_slot(names), *layers)

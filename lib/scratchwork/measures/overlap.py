@@ -43,9 +43,8 @@ def count_grams(codes: Codes, sizes: tuple[int, ...] = (1, 2, 5)) -> Counted:
     return Counted(codes, {n: _ngrams(codes, n) for n in sizes})
 
 
-def overlaps(a: Codes | Counted, b: Codes | Counted) -> dict[str, float]:
+def overlaps(a: Counted, b: Counted) -> dict[str, float]:
     """All four, for texts encoded with one vocabulary. Jaccard is NaN if either is too short for a 5-gram."""
-    a, b = (each if isinstance(each, Counted) else count_grams(each) for each in (a, b))
     jaccard = math.nan
     if min(len(a.codes), len(b.codes)) >= 5:
         first, second = a.grams[5][0], b.grams[5][0]

@@ -41,39 +41,30 @@ _STEPS = r"\d{1,6}(?: *, *\d{1,6})*"
 _STEP_LIST = re.compile(rf"\[ *(?:{_STEPS} *)?\]|{_STEPS}|none", re.IGNORECASE)
 
 
-def judge_steps(traces: Sequence[Sequence[str]], judge: Judge) -> list[list[list[int]] | None]:
-    """For each trace, given as its thoughts, the steps that each thought works on: the input of `build_tree`."""
-    return [working.steps if working else None for working in judge_workings(traces, judge)]
-
-
 def judge_workings(traces: Sequence[Sequence[str]], judge: Judge) -> list[Working | None]:
-    """`judge_steps`, together with the judge's words for each step.
+    """For each trace, given as its thoughts, the judge's sketch and the steps that each thought works on.
 
     The judge sees the thoughts alone. It is called twice: for every sketch, then for every assignment.
     A trace gets None if its sketch is unreadable, a thought is skipped, or a step is not in the sketch.
     """
-    written = [index for index, thoughts in enumerate(traces) if thoughts]
-    replies = judge([_sketch_prompt(traces[index]) for index in written]) if written else []
-    sketches = {index: _read_sketch(reply) for index, reply in zip(written, replies, strict=True)}
+    prompts = [_sketch_prompt(thoughts) for thoughts in traces if thoughts]
+    sketched = map(_read_sketch, judge(prompts) if prompts else [])
+    sketches = [next(sketched) if thoughts else [] for thoughts in traces]
     batches = [
         (index, sketch, traces[index][start : start + THOUGHTS_PER_CALL])
-        for index, sketch in sketches.items()
+        for index, sketch in enumerate(sketches)
         if sketch
         for start in range(0, len(traces[index]), THOUGHTS_PER_CALL)
     ]
     replies = judge([_assignment_prompt(sketch, thoughts) for _, sketch, thoughts in batches]) if batches else []
-    assigned: list[list[list[int]] | None] = [
-        [] if not thoughts or sketches[index] else None for index, thoughts in enumerate(traces)
-    ]
+    workings = [None if sketch is None else Working(sketch, []) for sketch in sketches]
     for (index, sketch, thoughts), reply in zip(batches, replies, strict=True):
         steps = _read_assignment(reply, len(thoughts), len(sketch))
         if steps is None:
-            assigned[index] = None
-        elif (so_far := assigned[index]) is not None:
-            so_far += steps
-    return [
-        None if steps is None else Working(sketches.get(index) or [], steps) for index, steps in enumerate(assigned)
-    ]
+            workings[index] = None
+        elif so_far := workings[index]:
+            so_far.steps.extend(steps)
+    return workings
 
 
 def _sketch_prompt(thoughts: Sequence[str]) -> str:

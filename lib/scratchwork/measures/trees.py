@@ -1,12 +1,12 @@
 """Reasoning trees, after LCoT2Tree (Jiang et al. 2025).
 
 thoughts = split_thoughts(units, labels)
-steps = known_steps(thoughts, problem.steps)    # or judge_steps, or the steps of estimate_working
+steps = known_steps(thoughts, problem.steps)    # or the steps of judge_workings or estimate_working
 width, depth, nodes = tree_shape(build_tree(steps))
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -76,14 +76,10 @@ def build_tree(steps: Sequence[Sequence[int]]) -> nx.DiGraph:
 
 def tree_shape(tree: nx.DiGraph) -> Shape:
     """The most nodes on one level, the highest level, and the number of nodes, all without the root."""
-    return _shape(level for node, level in tree.nodes(data="level") if node != ROOT)
+    return steps_shape([[level] for node, level in tree.nodes(data="level") if node != ROOT])
 
 
 def steps_shape(steps: Sequence[Sequence[int]]) -> Shape:
     """`tree_shape(build_tree(steps))`, without the time that building it takes."""
-    return _shape(level for worked_on in steps for level in set(worked_on))
-
-
-def _shape(levels: Iterable[int]) -> Shape:
-    on_level = Counter(levels)
+    on_level = Counter(level for worked_on in steps for level in set(worked_on))
     return Shape(max(on_level.values(), default=0), max(on_level, default=0), on_level.total())
