@@ -25,6 +25,7 @@ from scratchwork.collect.prompts import tool_call
 from scratchwork.params import Params
 from scratchwork.publish.report import render_report
 from scratchwork.publish.style import Style
+from scratchwork.publish.terms import MEANINGS
 from scratchwork.records import EPISODES
 
 MOST_SECONDS = 3
@@ -57,7 +58,8 @@ def write_report(folder: Path, traces: int, chars: int) -> Path:
         ],
     )
     empty = ["records", "warnings", "tables", "accounts", "provenance", "published_figures", "published_tables"]
-    page = render_report(folder, attempts, Style(Params()), title="", params="", **dict.fromkeys(empty, ()))
+    content = dict.fromkeys([*empty, "facts", "more_tables"], ()) | {"heading": "Findings", "meanings": MEANINGS}
+    page = render_report(folder, attempts, Style(Params()), title="", params="", **content)
     chunks = re.findall(r'<script type="application/gzip".*', page)
     (folder / "bare.html").write_text("<!doctype html><meta charset=utf-8>" + "\n".join(chunks))
     (folder / "report.html").write_text(page, encoding="utf-8")

@@ -74,9 +74,8 @@ def _block_rows(
     for place, row in enumerate(rows):
         if place and row[:fold] != above and fold:
             above = row[:fold]
-            yield [
-                _wrap("; ".join(map("{}: {}".format, rows[0], above)), (room - SMALL_GAP) / 1.1)
-            ]  # in italics, which can be wider
+            heading = "; ".join(map("{}: {}".format, rows[0], above))
+            yield [_wrap(heading, (room - SMALL_GAP) / 1.1)]  # in italics, which can be wider
         yield [cells[place][column] for column in columns]
 
 

@@ -4,12 +4,11 @@ import base64
 import gzip
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
 from typing import Any
 
 import pandas as pd
 
-from scratchwork.measures.trees import ROOT, build_tree, split_thoughts
+from scratchwork.measures.trees import ROOT, build_tree, thought_starts
 from scratchwork.publish.lettering import without_common_start
 from scratchwork.publish.style import EPISODE_COLOURS, Style
 
@@ -99,7 +98,7 @@ def _texts(row: Mapping[str, Any]) -> dict[str, Any]:
     if len(row.get("labels", ())) == 0:
         return texts | {"runs": [[trace, -1]] if trace else []}
     units, labels = list(row["units"]), list(row["labels"])
-    starts = json.loads(row.get("thought_starts", "null")) or (_thought_starts(units, labels) if "steps" in row else [])
+    starts = json.loads(row.get("thought_starts", "null")) or (thought_starts(labels) if "steps" in row else [])
     cuts = sorted({0, *starts, *(place for place in range(1, len(units)) if labels[place] != labels[place - 1])})
     texts["runs"] = list(_runs(trace, units, labels, cuts))
     if "steps" in row:
@@ -112,12 +111,6 @@ def _texts(row: Mapping[str, Any]) -> dict[str, Any]:
         ]
         texts["sketch"] = without_common_start(json.loads(row.get("sketch", "[]")))
     return texts
-
-
-def _thought_starts(units: Sequence[str], labels: Sequence[str]) -> list[int]:
-    """For the episodes frames that do not hold them."""
-    sizes = [thought.count("\n") + 1 for thought in split_thoughts([unit.replace("\n", " ") for unit in units], labels)]
-    return [0, *accumulate(sizes[:-1])]
 
 
 def _runs(trace: str, units: Sequence[str], labels: Sequence[str], cuts: Sequence[int]) -> Iterator[list[Any]]:

@@ -17,9 +17,8 @@ from scratchwork.publish.answers import Question, questions
 from scratchwork.publish.latex import Table
 from scratchwork.publish.replies import pack_replies
 from scratchwork.publish.style import Style
-from scratchwork.publish.terms import MEANINGS, terms_in
+from scratchwork.publish.terms import terms_in
 
-OPTIONAL: dict[str, Any] = {"heading": "Findings", "facts": (), "more_tables": (), "meanings": MEANINGS}
 # A filter that only one kind of reply has says which kind a link leads to.
 KIND_OF = dict.fromkeys(["donor", "donor_condition", "recipient", "arm"], "reading")
 KIND_OF |= dict.fromkeys(["intervention", "outcome", "probe", "share"], "intervention")
@@ -40,7 +39,6 @@ def render_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    content = OPTIONAL | content
     records, meanings = content["records"], content["meanings"]
     index, chunks = pack_replies({} if attempts is None else {"attempt": attempts, **(others or {})}, style)
     held = {field: set(values) for field, values in index.get("values", ())}

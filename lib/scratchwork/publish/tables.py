@@ -111,13 +111,9 @@ def _plain(cell: Any) -> str:
         return "yes" if cell else "no"
     if not pd.api.types.is_number(cell):
         return str(cell)
-    return (
-        f"{cell:z,.0f}"
-        if abs(cell) >= 1000 or float(cell).is_integer()
-        else f"{cell:z.4g}"
-        if abs(cell) >= 100
-        else f"{cell:z.3g}"
-    )
+    if abs(cell) >= 1000 or float(cell).is_integer():
+        return f"{cell:z,.0f}"
+    return f"{cell:z.4g}" if abs(cell) >= 100 else f"{cell:z.3g}"
 
 
 def _where(row: Mapping[Any, Any], shown: Sequence[str], fixed: Mapping[str, Any]) -> dict[str, Any]:

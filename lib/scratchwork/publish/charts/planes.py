@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import cycle
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.artist import Artist
@@ -17,9 +17,6 @@ from scratchwork.publish.charts.series import Columns, listed, looks, plottable,
 from scratchwork.publish.charts.sheets import GAP, Panel, Sheet, Strip, in_runs, label_side
 from scratchwork.publish.lettering import USUAL, height, width, wrap
 from scratchwork.publish.style import Style
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (7, 3)))
 MOST_VECTOR_DOTS = 2000  # more make a PDF slow to open
@@ -135,11 +132,12 @@ def trees(
 
     The column `detail` is a second line of title, and `sketch` holds a list of the words of each step.
     """
-    from scratchwork.publish.trace_views import draw_tree, step_names  # they bring networkx, which only trees need
+    from scratchwork.measures.trees import tree_shape  # these bring networkx, which only trees need
+    from scratchwork.publish.trace_views import draw_tree, step_names
 
     if frame.empty:
         return []
-    frame = plottable(frame.assign(_depth=frame[tree].map(_depth)), ["_depth"], [panels])
+    frame = plottable(frame.assign(_depth=[tree_shape(each).depth for each in frame[tree]]), ["_depth"], [panels])
     scales: dict[tuple[str, ...], Scale] = {}  # trees with the same steps share an axis
     shown = []
     for key, row in split(style, frame, panels).items():
@@ -150,10 +148,6 @@ def trees(
         colour = style.colour(row[listed(panels)[0]].iloc[0])
         shown.append(_Plane(partial(draw_tree, row[tree].iloc[0], colour=colour), None, steps, name))
     return _pages(style, shown, {}, note, min(max(1.2, 0.24 * max(each.high for each in scales.values())), 4))
-
-
-def _depth(tree: "nx.DiGraph") -> int:
-    return max(level for _, level in tree.nodes(data="level"))
 
 
 def _pages(
