@@ -54,10 +54,6 @@ class Pool:
             for steps in known
         ]
 
-    @property
-    def donors(self) -> list["Donor"]:
-        return [Donor(one.problem, one.trace, one.answer, self, place) for place, one in enumerate(self.donations)]
-
 
 @dataclass(frozen=True)
 class Donor(Donation):
@@ -73,7 +69,16 @@ class Donor(Donation):
 
     @cached_property
     def decoy(self) -> str:
-        return _decoy(self, self.others)
+        """A wrong answer that appears nowhere else, so that a recipient who gives it can only have copied it."""
+        if not self.answer or mask_answer(self.trace, self.answer) == self.trace:
+            return ""
+        taken = f"{self.problem.answer} ; {self.answer}"
+        context = f"{self.problem.statement}\n{self.trace}"
+        is_letter = re.fullmatch("[A-Z]", self.answer)
+        for candidate in _candidates(self):
+            if not states_answer(taken, candidate) and (is_letter or not states_answer(context, candidate)):
+                return candidate
+        return ""
 
     def working(self, kind: str) -> str | None:
         """The working as `dense` or `expanded`. The key is masked too: exact working ends in it."""
@@ -85,12 +90,13 @@ class Donor(Donation):
 ArmRule = Callable[[Donor], str | None]
 
 
-def masked(donor: Donation) -> str:
-    return mask_answer(donor.trace, donor.answer)
-
-
 def first_part(donor: Donation, share: float) -> str:
-    return _opening(masked(donor), share, donor.answer)
+    """Never cut inside a word or a number, which would make 412 read as 41. What is left is masked once more."""
+    masked = mask_answer(donor.trace, donor.answer)
+    cut = round(len(masked) * share)
+    if re.match(r"[!-~]{2}", masked[max(cut - 1, 0) : cut + 1]):
+        cut -= len(re.split(r"[^!-~]", masked[max(cut - 200, 0) : cut])[-1])
+    return mask_answer(masked[:cut].rstrip(), donor.answer)
 
 
 def padded_working(donor: Donor) -> str | None:
@@ -110,8 +116,9 @@ def showings(
     donations: Sequence[Donation], arms: Mapping[str, ArmRule], rewriter: Judge | None = None
 ) -> list[Showing]:
     """For one donor on one benchmark. An arm that cannot be built for a problem has no showing there."""
-    found = []
-    for donation, donor in zip(donations, Pool(donations, rewriter).donors, strict=True):
+    found, pool = [], Pool(donations, rewriter)
+    for place, donation in enumerate(donations):
+        donor = Donor(donation.problem, donation.trace, donation.answer, pool, place)
         for arm, rule in arms.items():
             if not isinstance(text := rule(donor), str | None):
                 raise StudyError(f"The arm '{arm}' must give a text or None, and gave a {type(text).__name__}.")
@@ -120,33 +127,12 @@ def showings(
     return found
 
 
-def _opening(masked: str, share: float, answer: str) -> str:
-    """Never cut inside a word or a number, which would make 412 read as 41. What is left is masked once more."""
-    cut = round(len(masked) * share)
-    if re.match(r"[!-~]{2}", masked[max(cut - 1, 0) : cut + 1]):
-        cut -= len(re.split(r"[^!-~]", masked[max(cut - 200, 0) : cut])[-1])
-    return mask_answer(masked[:cut].rstrip(), answer)
-
-
-def _decoy(donation: Donation, others: Sequence[Donation]) -> str:
-    """A wrong answer that appears nowhere else, so that a recipient who gives it can only have copied it."""
-    if not donation.answer or mask_answer(donation.trace, donation.answer) == donation.trace:
-        return ""
-    taken = f"{donation.problem.answer} ; {donation.answer}"
-    context = f"{donation.problem.statement}\n{donation.trace}"
-    is_letter = re.fullmatch("[A-Z]", donation.answer)
-    for candidate in _candidates(donation, others):
-        if not states_answer(taken, candidate) and (is_letter or not states_answer(context, candidate)):
-            return candidate
-    return ""
-
-
-def _candidates(donation: Donation, others: Sequence[Donation]) -> Iterator[str]:
-    value = answer_value(donation.answer)
+def _candidates(donor: Donor) -> Iterator[str]:
+    value = answer_value(donor.answer)
     if value is None:
-        yield from (other.problem.answer for other in others)
+        yield from (other.problem.answer for other in donor.others)
         return
     # Near enough to be believed, and too far off to be a slip of the recipient's own.
     for offset in count(7, 6):
         moved = value + offset
-        yield f"{float(moved):.10g}" if "." in donation.answer else str(moved)
+        yield f"{float(moved):.10g}" if "." in donor.answer else str(moved)
