@@ -77,8 +77,8 @@ def test_past_reasoning_reaches_sglang_too_and_the_key_is_as_it_was(server, coll
 
 @pytest.mark.parametrize(
     ("settings", "switches"),
-    [({"api": "local"}, ["enable_thinking"]), ({"api": "local", "thinking_switch": "ponder"}, ["ponder"])],
+    [({"api": "local"}, ["enable_thinking", "thinking"]), ({"api": "local", "thinking_switch": "ponder"}, ["ponder"])],
 )
-def test_a_local_model_is_sent_one_switch(settings, switches):
+def test_a_local_model_is_sent_both_usual_switches_or_the_named_one(settings, switches):
     request = Request(ModelSpec(name="m", model="m.gguf", **settings), [{"role": "user", "content": "2 + 2?"}])
     assert wire_body(request, None)["chat_template_kwargs"] == dict.fromkeys(switches, False)

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from scratchwork.collect.dialects import DIALECTS
 from scratchwork.collect.journal import Entry
 from scratchwork.collect.outcomes import may_be_billed
-from scratchwork.collect.replies import Reply, read_usage
+from scratchwork.collect.replies import read_usage
 from scratchwork.collect.requests import OFF, Request
 from scratchwork.params import ModelSpec, Prices
 from scratchwork.records import StudyError
+from scratchwork.traces.tables import at_path
 
 # Text runs to three or four bytes a token. A bound on spending assumes the worse.
 BYTES_PER_TOKEN_AT_WORST = 2
@@ -31,20 +32,14 @@ def cost_of(entry: Entry, prices: Prices | None) -> float | None:
     at_prices = None
     if prices and usage.input is not None and usage.output is not None:
         at_prices = price(prices, usage.input, usage.output)
-    own_key, upstream = _own_key_charge(entry["reply"], usage.cost_usd)
-    if own_key:
+    # With the user's own provider key, OpenRouter's `cost` is only its fee, and the provider bills the rest.
+    upstream = at_path(entry["reply"], "usage.cost_details.upstream_inference_cost")
+    upstream = upstream if isinstance(upstream, int | float) and upstream > 0 else 0
+    own_key = at_path(entry["reply"], "usage.is_byok")
+    if own_key or own_key is None and upstream > 2 * (usage.cost_usd or 0):
         charge = upstream or at_prices
         return (usage.cost_usd or 0) + charge if charge is not None else entry.get("cost_usd") or None
     return next((cost for cost in (usage.cost_usd, at_prices) if cost is not None), entry.get("cost_usd"))
-
-
-def _own_key_charge(reply: Reply, cost: float | None) -> tuple[bool, float]:
-    """With the user's own provider key, OpenRouter's `cost` is only its fee, and the provider bills the rest."""
-    usage = reply["usage"] if isinstance(reply.get("usage"), dict) else {}
-    details = usage.get("cost_details")
-    upstream = details.get("upstream_inference_cost") if isinstance(details, dict) else None
-    upstream = upstream if isinstance(upstream, int | float) and upstream > 0 else 0
-    return bool(usage.get("is_byok", upstream > 2 * (cost or 0))), upstream
 
 
 def reckon(entry: Entry, prices: Prices | None) -> float | None:

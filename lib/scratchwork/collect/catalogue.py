@@ -9,6 +9,7 @@ from scratchwork.collect.design import as_asked
 from scratchwork.collect.endpoint import Endpoint
 from scratchwork.collect.journal import Journal
 from scratchwork.collect.prompts import SCRATCHPAD, scratchpad
+from scratchwork.collect.requests import identity
 from scratchwork.params import ConditionSpec, ModelSpec, Params, Prices
 from scratchwork.records import StudyError
 
@@ -29,9 +30,7 @@ class Listed(NamedTuple):
     holds_to_one_call: bool = False
 
 
-def look_up(
-    endpoint: Endpoint, model: ModelSpec, earlier_pin: str | None = None, params: Params | None = None
-) -> Listed:
+def look_up(endpoint: Endpoint, model: ModelSpec, earlier_pin: str | None, params: Params) -> Listed:
     """Raises StudyError if the endpoint is unreachable, refuses the key, or could answer no call."""
     listing = endpoint.listing()
     if listing is None:
@@ -71,9 +70,9 @@ def conditions_of(model: ModelSpec, params: Params) -> list[ConditionSpec]:
     return [each for each in params.condition_specs if model.conditions is None or each.name in model.conditions]
 
 
-def largest_cap(model: ModelSpec, params: Params | None) -> int:
+def largest_cap(model: ModelSpec, params: Params) -> int:
     """A condition may have a cap of its own."""
-    if params is None or model.name not in (each.name for each in params.models):
+    if model.name not in (each.name for each in params.models):
         return model.max_tokens
     own = params.model_named(model.name)
     caps = [as_asked(own, condition).max_tokens for condition in conditions_of(own, params)]
@@ -109,22 +108,23 @@ def _check_address(endpoint: Endpoint, model: ModelSpec) -> None:
 
 
 def _with_host(
-    about: Listed, endpoint: Endpoint, model: ModelSpec, listed: dict[str, Any], pin: str | None, params: Params | None
+    about: Listed, endpoint: Endpoint, model: ModelSpec, listed: dict[str, Any], pin: str | None, params: Params
 ) -> Listed:
     """One host must serve every condition and every variant of the model."""
     details = endpoint.listing(f"/models/{model.model}/endpoints")
     hosts = _items(details.get("endpoints") if isinstance(details, dict) else None)
     pin = model.provider or pin
     hosts = [host for host in hosts if isinstance(host.get("tag"), str) and _is_eligible(host, pin)]
-    kin = [each for each in (params.models if params else ()) if (each.api, each.model) == (model.api, model.model)]
-    kin = [each for each in kin if each.provider == model.provider] or [model]
+    kin = [each for each in params.models if identity(each) == identity(model)] or [model]
     cap = max(largest_cap(each, params) for each in kin)
     usable = [host for host in hosts if not _lack(host, kin, cap)]
     if hosts and not usable:
         lacks = "; ".join(f"{host['tag']} {_lack(host, kin, cap)}" for host in hosts[:4])
         whom = f"The provider {pin} cannot" if pin else "No provider on OpenRouter can"
         raise StudyError(f"{whom} serve '{model.name}': {lacks}.\nChange that setting, or the model's `provider`.")
-    host = min(usable, key=lambda host: (not _can_force(host), _shortfall(host, cap)), default={})
+    needed = 2 * cap + PROMPT_ROOM  # the second call of `forced` holds the first one's trace
+    usable.sort(key=lambda host: (not _can_force(host), -min(count_in(host, "context_length") or needed, needed)))
+    host = usable[0] if usable else {}
     reasoning = listed.get("reasoning")
     return about._replace(
         prices=_prices(host or listed),
@@ -157,12 +157,6 @@ def _can_force(host: dict[str, Any]) -> bool:
     choices = host.get("supports_tool_choice")
     named = not isinstance(choices, dict) or choices.get("function") is not False
     return named and _takes(host, "tools") and _takes(host, "tool_choice")
-
-
-def _shortfall(host: dict[str, Any], cap: int) -> int:
-    """The second call of `forced` holds the first one's trace."""
-    needed = 2 * cap + PROMPT_ROOM
-    return max(0, needed - (count_in(host, "context_length") or needed))
 
 
 def _takes(host: dict[str, Any], parameter: str) -> bool:

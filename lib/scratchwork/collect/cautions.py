@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from scratchwork.collect.catalogue import PROMPT_ROOM, Listed, conditions_of, count_in, largest_cap, loaded_context
-from scratchwork.collect.dialects import DIALECTS, ignored_settings, thinking_switches
+from scratchwork.collect.dialects import DIALECTS, ignored_settings
 from scratchwork.collect.endpoint import Endpoint
 from scratchwork.collect.local.files import file_at_hand, own_template
 from scratchwork.collect.templates import CHATML_TOOLS, chat_template
@@ -14,7 +14,6 @@ from scratchwork.params import ModelSpec, Params
 OLLAMA_CONTEXT = 4096  # its default below 24 GB of GPU memory
 SHOWS_CALLS = re.compile(r"""\.tool_calls|['"]tool_calls['"]""")
 LISTS_TOOLS = re.compile(r"\btools\b")
-READS_THINKING = re.compile(r"\{%[^%]*\b(?:if|elif|and|or|not) +thinking\b")
 
 
 def params_cautions(model: ModelSpec, params: Params) -> list[str]:
@@ -45,13 +44,9 @@ def server_cautions(endpoint: Endpoint, model: ModelSpec, listed: Listed, params
 def local_cautions(model: ModelSpec, params: Params, params_dir: Path) -> list[str]:
     said = list(_context_cautions(model, params, model.context, "Raise `context`"))
     path = file_at_hand(model, params_dir) if chat_template(model) != CHATML_TOOLS else None
-    template = own_template(path) if path else None
     needed = LISTS_TOOLS if chat_template(model) else SHOWS_CALLS  # the mend for SmolLM3 shows calls, and no tools
-    if path and _forces(model, params) and not needed.search(template or ""):
+    if path and _forces(model, params) and not needed.search(own_template(path) or ""):
         said.append(_drops_calls(model, "Set `chat_template`"))
-    unheard = template and model.thinking != "absent" and not any(name in template for name in thinking_switches(model))
-    if unheard and READS_THINKING.search(template or ""):
-        said.append(f"The chat template of '{model.name}' has its own switch. Set `thinking_switch: thinking`.")
     return said
 
 

@@ -146,9 +146,10 @@ def _converse(task: Task, exchange: _Exchange, call: Call, max_turns: int) -> tu
         if kind == "must_think" and request.thinking == OFF and task.falls_back:
             exchange.request = replace(request, thinking=task.model.lowest_effort)
             continue
-        may_call = request.tool_choice in ("forced", "auto") and not request.begun
-        if kind == "answered" and may_call and task.model.text_calls:
-            entry = _with_text_call(task, exchange, entry)
+        may_call = task.model.text_calls and request.tool_choice in ("forced", "auto") and not request.begun
+        call_id = f"text{len(exchange.entries):05d}"  # part of the next call's key, so it depends on the turn alone
+        if kind == "answered" and may_call and (parsed := with_call_from_text(entry["reply"], task.tool, call_id)):
+            entry, exchange.called_in_text = entry | {"reply": parsed}, True
         if task.opening and request.begun and kind in ("answered", "truncated"):
             entry = entry | {"reply": without_stray_tag(task.opening, request.begun["content"], entry["reply"])}
         exchange.asked = request
@@ -178,13 +179,6 @@ def _converse(task: Task, exchange: _Exchange, call: Call, max_turns: int) -> tu
         messages = [*request.messages, *turn]
         exchange.request = replace(request, messages=messages, tool_choice="auto", known_part=known, begun_note="")
     return "turn_limit", f"no final answer in {max_turns} turns"
-
-
-def _with_text_call(task: Task, exchange: _Exchange, entry: Entry) -> Entry:
-    # The id becomes part of the next call's key, so it depends on the turn alone.
-    reply = with_call_from_text(entry["reply"], task.tool, f"text{len(exchange.entries):05d}")
-    exchange.called_in_text |= reply is not None
-    return entry | {"reply": reply} if reply else entry
 
 
 def _read_call(made: dict[str, str], tool: Tool) -> Arguments:

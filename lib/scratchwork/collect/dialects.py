@@ -27,8 +27,9 @@ class Dialect(NamedTuple):
     renders: bool = False  # it shows a prompt as the model gets it, and takes one as plain text
 
 
-_TEMPLATE_OFF = {"chat_template_kwargs": {"enable_thinking": False}}
-_TEMPLATE_ON = {"chat_template_kwargs": {"enable_thinking": True}, "reasoning_effort": EFFORT}
+# A template ignores the variable that it does not read.
+_TEMPLATE_OFF = {"chat_template_kwargs": {"enable_thinking": False, "thinking": False}}
+_TEMPLATE_ON = {"chat_template_kwargs": {"enable_thinking": True, "thinking": True}, "reasoning_effort": EFFORT}
 _LLAMA_CPP = Dialect(
     "http://127.0.0.1:8080/v1",
     _TEMPLATE_OFF,
@@ -128,26 +129,15 @@ def ignored_settings(model: ModelSpec, thinks: bool) -> list[str]:
     return []
 
 
-def thinking_switches(model: ModelSpec) -> tuple[str, ...]:
-    """The template variables that turn thinking on and off. A template ignores the one that it does not read."""
-    if model.thinking_switch:
-        return (model.thinking_switch,)
-    return ("enable_thinking",) if model.api == "local" else ("enable_thinking", "thinking")
-
-
-def with_cap(body: dict[str, Any], model: ModelSpec, cap: int | None) -> dict[str, Any]:
-    name = DIALECTS[model.api].cap
-    return body | {name: cap} if cap else {key: value for key, value in body.items() if key != name}
-
-
-def wire_body(request: Request, pin: str | None) -> dict[str, Any]:
+def wire_body(request: Request, pin: str | None, cap: int | None = None) -> dict[str, Any]:
+    """Without a `cap`, the server sets one."""
     model, dialect = request.model, DIALECTS[request.model.api]
     body: dict[str, Any] = {
         "model": model.model,
-        "messages": request.sent_messages,
+        "messages": [_as_sent(turn, model) for turn in request.sent_messages],
         # Claude rejects a stop of white space alone, so the reply is cut here instead.
         "stop": [request.stop] if request.stop and (request.stop.strip() or dialect.renders) else None,
-        dialect.cap: model.max_tokens,
+        dialect.cap: cap,
         "stream": True,
         "temperature": model.temperature,
         "top_p": model.top_p,
@@ -155,8 +145,8 @@ def wire_body(request: Request, pin: str | None) -> dict[str, Any]:
     }
     if model.thinking != "absent":
         body |= dialect.off if request.thinking == OFF else _with_effort(dialect.on, request.thinking)
-    if switch := body.get("chat_template_kwargs"):
-        body["chat_template_kwargs"] = dict.fromkeys(thinking_switches(model), switch["enable_thinking"])
+    if model.thinking_switch and "chat_template_kwargs" in body:
+        body["chat_template_kwargs"] = {model.thinking_switch: request.thinking != OFF}
     if request.tool_choice:
         body["tools"] = [scratchpad(model, request.tool)]
         named = {"type": "function", "function": {"name": request.tool.name}}
@@ -166,17 +156,14 @@ def wire_body(request: Request, pin: str | None) -> dict[str, Any]:
         if dialect.takes_one_call and (model.api != "openai" or request.thinking == OFF):
             body["parallel_tool_calls"] = False
     if request.begun:
-        body |= _continuation(request, request.begun)
-    if model.api == "vllm":  # SGLang speaks the same dialect, but reads past reasoning from the older field
-        body["messages"] = [
-            turn | {"reasoning_content": turn["reasoning"]} if "reasoning" in turn else turn
-            for turn in body["messages"]
-        ]
-    if model.api == "local" and chat_template(model) == CALLS_AS_TEXT:  # it puts its own newline before a call
-        body["messages"] = [
-            turn | {"content": turn["content"].rstrip("\n")} if "tool_calls" in turn else turn
-            for turn in body["messages"]
-        ]
+        last = body["messages"][-1]
+        part = "content" if last["content"] else "reasoning_content"
+        if switch := {"vllm": True, "llama.cpp": part, "local": part}.get(model.api):
+            body |= {"continue_final_message": switch, "add_generation_prompt": False}
+        elif model.api == "deepseek":
+            body["messages"][-1] = last | {"prefix": True}
+        elif model.model.startswith("anthropic/"):  # Claude rejects a begun reply that ends in white space
+            body["messages"][-1] = last | {"content": last["content"].rstrip()}
     if model.api == "openrouter":
         # Unpinned, requests with tools go to other hosts than those without, which confounds the conditions.
         body["provider"] = {**({"order": [pin]} if pin else {}), "allow_fallbacks": False, "require_parameters": True}
@@ -188,14 +175,12 @@ def wire_body(request: Request, pin: str | None) -> dict[str, Any]:
     return _merged(theirs, {name: value for name, value in body.items() if value is not None})
 
 
-def _continuation(request: Request, begun: Message) -> dict[str, Any]:
-    if request.model.api == "deepseek":
-        return {"messages": [*request.sent_messages[:-1], begun | {"prefix": True}]}
-    if request.model.model.startswith("anthropic/"):  # it rejects a begun reply that ends in white space
-        return {"messages": [*request.sent_messages[:-1], begun | {"content": begun["content"].rstrip()}]}
-    part = "content" if begun["content"] else "reasoning_content"
-    switch = {"vllm": True, "llama.cpp": part, "local": part}.get(request.model.api)
-    return {"continue_final_message": switch, "add_generation_prompt": False} if switch else {}
+def _as_sent(turn: Message, model: ModelSpec) -> Message:
+    if model.api == "vllm" and "reasoning" in turn:  # SGLang speaks the same dialect, but reads the older field
+        return turn | {"reasoning_content": turn["reasoning"]}
+    if model.api == "local" and "tool_calls" in turn and chat_template(model) == CALLS_AS_TEXT:
+        return turn | {"content": turn["content"].rstrip("\n")}  # the template puts its own newline before a call
+    return turn
 
 
 def _merged(theirs: dict[str, Any], ours: dict[str, Any]) -> dict[str, Any]:

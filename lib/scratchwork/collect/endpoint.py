@@ -160,17 +160,12 @@ def _lines(response: httpx2.Response, deadline: float, longest: int) -> Iterator
 
 
 def _retry_after(headers: Mapping[str, str], reply: Reply) -> float | None:
+    """It comes in seconds, in milliseconds or as a date."""
     waits = []
-    for value, unit in (
-        (headers.get("retry-after"), 1),
-        (headers.get("retry-after-ms"), 0.001),
-        (error_fields(reply).get("retry_after"), 1),
-    ):
-        if value is None:
-            continue
-        try:
+    given = [headers.get("retry-after"), headers.get("retry-after-ms"), error_fields(reply).get("retry_after")]
+    for value, unit in zip(map(str, given), (1, 0.001, 1), strict=True):
+        with suppress(ValueError):
             waits.append(float(value) * unit)
-        except (ValueError, TypeError):
-            with suppress(ValueError, TypeError):
-                waits.append(parsedate_to_datetime(str(value)).timestamp() - time.time())
+        with suppress(ValueError):
+            waits.append(parsedate_to_datetime(value).timestamp() - time.time())
     return max((wait for wait in waits if wait > 0), default=None)

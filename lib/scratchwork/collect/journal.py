@@ -28,7 +28,10 @@ def read_entries(path: Path, damaged: list[bytes] | None = None) -> Iterator[Ent
     """A line that cannot be read, as after a kill or a full disk, goes to `damaged`: its call counts as not made."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as lines:
-            _check_header(path, lines.readline())
+            if (header := _parse(lines.readline())).get("format") != FORMAT:
+                raise StudyError(f"{path} is not a scratchwork journal: its first line does not say so.")
+            if header.get("version") != VERSION:
+                raise StudyError(f"{path} has journal version {header.get('version')}. Upgrade scratchwork to open it.")
             for line in filter(bytes.strip, lines):
                 match entry := _parse(line):
                     case {"key": str(), "reply": {"message": dict()}}:
@@ -90,9 +93,8 @@ class Journal:
     def _remember(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             # Requests hold whole traces again and again, and only what bounds their cost is needed from here on.
-            kept = entry | {
-                "request": {name: entry.get("request", {}).get(name) for name in ("max_tokens", "thinking")}
-            }
+            asked = entry.get("request", {})
+            kept = entry | {"request": {"max_tokens": asked.get("max_tokens"), "thinking": asked.get("thinking")}}
             self.entries.append(kept)
             self.latest[kept["key"]] = kept
 
@@ -107,11 +109,3 @@ def _parse(line: bytes) -> Entry:
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
-
-
-def _check_header(path: Path, line: bytes) -> None:
-    header = _parse(line)
-    if header.get("format") != FORMAT:
-        raise StudyError(f"{path} is not a scratchwork journal: its first line does not say so.")
-    if header.get("version") != VERSION:
-        raise StudyError(f"{path} has journal version {header.get('version')}. Upgrade scratchwork to open it.")

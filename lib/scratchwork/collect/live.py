@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from scratchwork.collect.budget import Budget, reckon
 from scratchwork.collect.catalogue import Listed, loaded_context
 from scratchwork.collect.context import declared_context, fitted_caps
-from scratchwork.collect.dialects import DIALECTS, wire_body, with_cap
+from scratchwork.collect.dialects import DIALECTS, wire_body
 from scratchwork.collect.endpoint import Endpoint
 from scratchwork.collect.journal import Entry, Journal
 from scratchwork.collect.outcomes import UNREACHABLE, outcome_of, remedy
@@ -114,11 +114,11 @@ class Line:
 
     def _try(self, request: Request, cap: int | None) -> Entry:
         self.budget.reserve(request)
-        entry, model = None, request.model
+        entry: Entry | None = None
         try:
             if self.stop.is_set():
                 raise Stopped
-            started, renders = time.monotonic(), DIALECTS[model.api].renders
+            started, model, renders = time.monotonic(), request.model, DIALECTS[request.model.api].renders
             rendered = render(request, self.endpoint.probe) if renders else Rendered()
             reply = self._send(request, cap, rendered)
             if cap != model.max_tokens:
@@ -145,7 +145,7 @@ class Line:
             self.budget.settle(request, entry)
 
     def _send(self, request: Request, cap: int | None, rendered: Rendered) -> Reply:
-        model, body = request.model, with_cap(wire_body(request, self.listed.pin), request.model, cap)
+        model, body = request.model, wire_body(request, self.listed.pin, cap)
         if request.tool_choice == "forced" and self.listed.holds_to_one_call:
             body["parallel_tool_calls"] = False
         if request.tool_choice and self.listed.hides_tools:

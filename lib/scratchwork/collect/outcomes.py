@@ -28,19 +28,12 @@ OVERRUN = "the server sent far more than max_tokens allows, and was cut off"
 
 # OpenRouter's `error_type`, where it settles the matter. Its other values leave room for the message to say more.
 TYPED: dict[str, Kind] = {
-    "refusal": "refused",
-    "content_policy_violation": "refused",
+    **dict.fromkeys(["refusal", "content_policy_violation"], "refused"),
     "max_tokens_exceeded": "truncated",
     "context_length_exceeded": "too_long",
-    "token_limit_exceeded": "fatal",  # a budget of the account's
-    "authentication": "fatal",
-    "payment_required": "fatal",
-    "timeout": "transient",
-    "server": "transient",
-    "unmapped": "transient",
-    "provider_unavailable": "transient",
-    "provider_overloaded": "transient",
-    "rate_limit_exceeded": "transient",
+    **dict.fromkeys(["authentication", "payment_required", "token_limit_exceeded"], "fatal"),  # the last is a budget
+    **dict.fromkeys(["timeout", "server", "unmapped", "rate_limit_exceeded"], "transient"),
+    **dict.fromkeys(["provider_unavailable", "provider_overloaded"], "transient"),
 }
 REFUSAL_CODES = {"refusal", "content_filter", "content_policy_violation", "reasoning_extraction", "moderation_blocked"}
 # Whole phrases, since an error may quote a field or a prompt that holds any single word.
@@ -82,9 +75,8 @@ class Outcome(NamedTuple):
 def outcome_of(reply: Reply, max_tokens: int | None = None) -> Outcome:
     """A refusal is looked for first, since it can look like an empty reply that deserves another try."""
     message, finish = reply["message"], reply.get("finish_reason")
-    if message.get("refusal") or any(
-        reason in ("content_filter", "refusal") for reason in (finish, reply.get("native_finish_reason"))
-    ):
+    reasons = (finish, reply.get("native_finish_reason"))
+    if message.get("refusal") or "content_filter" in reasons or "refusal" in reasons:
         return Outcome("refused", message.get("refusal") or "the provider refused")
     if reply.get("error") or reply.get("http_status"):
         return _error_outcome(reply)
@@ -145,20 +137,15 @@ def _error_outcome(reply: Reply) -> Outcome:
     fields = error_fields(reply)
     status = _status(reply, fields)
     kind = _error_kind(status, fields, error_words(reply))
-    said = " ".join(_said(fields).split())[:300]
+    text = fields.get("message") or fields.get("detail") or fields.get("error_type") or "no message"
+    raw: Any = fields.get("raw")  # OpenRouter passes on a provider's own error here, which is often JSON again
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        raw = (json.loads(raw) if isinstance(raw, str) else raw)["error"]["message"]
+    said = " ".join((f"{text}: {raw}" if raw else str(text)).split())[:300]
     detail = f"HTTP {status}: {said}" if status else said
     if kind == "too_long":
         return Outcome(kind, f"the context is too small ({detail}). Give the server a longer one")
     return Outcome(kind, detail)
-
-
-def _said(fields: dict[str, Any]) -> str:
-    """OpenRouter passes on a provider's own error as `raw`, which is often JSON again."""
-    text = fields.get("message") or fields.get("detail") or fields.get("error_type") or "no message"
-    raw: Any = fields.get("raw")
-    with suppress(ValueError, TypeError, KeyError, RecursionError):
-        raw = (json.loads(raw) if isinstance(raw, str) else raw)["error"]["message"]
-    return f"{text}: {raw}" if raw else str(text)
 
 
 def _error_kind(status: int | None, fields: dict[str, Any], words: str) -> Kind:

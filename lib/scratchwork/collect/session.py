@@ -89,19 +89,16 @@ def run_live(
                 closing(Endpoint(models[name], params.call_timeout_s, base_url, key)) as endpoint,
             ):
                 connect(models[name], endpoint, Listed(None, [], FREE, hides_tools=hides_tools(endpoint, models[name])))
-                own, slots = [n for n, task in enumerate(tasks) if task.model.name == name], models[name].slots
-                _work(solve, _stretches(own, tasks), slots, stop, progress)
+                # Tasks of one kin go one after another to the slot that has their prompt cached.
+                own = [n for n, task in enumerate(tasks) if task.model.name == name]
+                stretches = [list(stretch) for _, stretch in groupby(own, lambda n: tasks[n].kin or n)]
+                _work(solve, stretches, models[name].slots, stop, progress)
     return [made[index] for index in range(len(tasks))]
 
 
 def _warn(cautions: list[str]) -> None:
     for caution in cautions:
         print(f"warning: {caution}", file=sys.stderr, flush=True)
-
-
-def _stretches(indexes: list[int], tasks: Sequence[Task]) -> list[list[int]]:
-    """Tasks of one kin go one after another to the slot that has their prompt cached."""
-    return [list(stretch) for _, stretch in groupby(indexes, lambda index: tasks[index].kin or index)]
 
 
 def _work(

@@ -93,11 +93,7 @@ class ModelSpec(Spec):
             raise ValueError(f"extra_body cannot set '{taken[0]}', which comes from the model's keys and the condition")
         if holds_secret(self.extra_body):
             raise ValueError("extra_body is written to the journal, so it may hold no key; use api_key_env")
-        return self
-
-    @model_validator(mode="after")
-    def _keep_keys_out(self) -> Self:
-        """Params are copied into the run folder, so they must not be able to hold a key."""
+        # Params are copied into the run folder, so they must not be able to hold a key.
         if self.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.api_key_env):
             raise ValueError("api_key_env takes the name of an environment variable in capitals, never the key itself")
         if self.base_url:
