@@ -1,4 +1,7 @@
-"""The llama.cpp dialect against the real server, with the smallest model that calls the tool."""
+"""The llama.cpp dialect against the real server, with the smallest model that calls the tool. It runs on demand:
+
+LIVE_MODEL=1 pytest tests/collect/test_local_server.py
+"""
 
 import os
 import re
@@ -23,20 +26,16 @@ from scratchwork.records import StudyError
 
 ROOT = Path(__file__).parents[2]
 PROBLEM = "A shelf holds 12 books. First, Ada adds 5 more books. How many books are on the shelf now?"
-pytestmark = pytest.mark.xdist_group("local server")  # or each worker would wait for the model's conversion
+pytestmark = [
+    pytest.mark.skipif(not os.environ.get("LIVE_MODEL"), reason="set LIVE_MODEL=1 to download and call a model"),
+    pytest.mark.xdist_group("local server"),  # or each worker would wait for the model's conversion
+]
 
 
 @pytest.fixture(scope="module")
 def model():
     shipped = read_params(ROOT / "params" / "smollm2.yaml").model_named("smollm2-360m")
-    spec = shipped.model_copy(update={"temperature": 0, "max_tokens": 120, "threads": 1})
-    try:
-        local.model_file(spec, ROOT)
-    except StudyError as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(str(error))
-    return spec
+    return shipped.model_copy(update={"temperature": 0, "max_tokens": 120, "threads": 1})
 
 
 def test_a_live_forced_attempt(model, tmp_path):
