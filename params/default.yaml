@@ -17,7 +17,6 @@ models:
     max_tokens: 2048
     context: 4608
     slots: 8                # replies written at once
-    text_calls: true        # it often mistakes the tag that opens a call
   - &reader
     name: smollm2-135m
     model: HuggingFaceTB/SmolLM2-135M-Instruct

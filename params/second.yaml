@@ -24,7 +24,6 @@ models:
     context: 4608
     slots: 16               # replies written at once
     system_prompt: You are a helpful assistant.   # without one, the template gives native thinking its own
-    text_calls: true        # it often mistakes the tag that opens a call
   - &reader
     name: smollm2-135m
     model: HuggingFaceTB/SmolLM2-135M-Instruct

@@ -150,7 +150,7 @@ def test_ollama_tells_of_its_context(server, plan, loaded, parameters, warning):
         ("{{ message.content }}<tool_call>", {}, "drops tool calls"),
         ("{{ message.content }}", {"chat_template": "chatml-tools"}, None),
         ("{% if enable_thinking %}{{ message.tool_calls }}", {}, None),
-        ("{%- if thinking %}{{ message['tool_calls'] }}", {}, "thinking_switch: thinking"),
+        ("{%- if thinking %}{{ message['tool_calls'] }}", {}, None),
         ("{%- if thinking %}{{ message['tool_calls'] }}", {"thinking_switch": "thinking"}, None),
     ],
 )

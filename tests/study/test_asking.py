@@ -13,6 +13,7 @@ from scratchwork.study import Study
 from scratchwork.study.attempts import gather_attempts
 from scratchwork.study.diagnosis import prompt_differences
 from scratchwork.study.interventions import intervene
+from scratchwork.study.recording import export_recording
 
 WORDS = {"name": "b", "source": "generated", "size": 2}
 
@@ -191,3 +192,11 @@ def test_a_files_grades_and_ours_both_reach_the_comparison(tmp_path):
     attempts = gather_attempts(Study("extraction", check_params({"traces": [{"path": "t.csv"}]}), tmp_path, tmp_path))
     (row,) = compare(attempts, "correct", "condition").itertuples()
     assert (abs(row.difference), row.verdict) == (0.4, "no verdict") and "file's own grades" in row.reason
+
+
+def test_a_row_marked_private_is_never_exported(opened, tmp_path):
+    study = opened(stage="mine")
+    study.ask(rows(private=True))
+    study.finish()
+    with pytest.raises(StudyError, match="may hold private"):
+        export_recording(tmp_path, tmp_path / "calls.jsonl.gz")

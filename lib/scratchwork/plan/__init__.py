@@ -29,7 +29,7 @@ def print_plan(params: Params, params_dir: Path, out: Path, offline: bool = Fals
     check_inputs(params, params_dir, benchmarks)
     _print_inputs(params, params_dir, benchmarks, offline)
     caller = Rehearsal(params, params_dir, out, offline)
-    faults, rows, warnings = [], [], rehearse(caller)
+    faults, rows, warnings = [], [], [*caller.journal.cautions(), *rehearse(caller)]
     try:
         caller.lineage.check(caller.stored.takers, save=False)
     except StudyError as fault:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from scratchwork.collect.asked import PRIVATE, add_marks
 from scratchwork.collect.conversation import Attempt, Task
 from scratchwork.collect.design import task_of
 from scratchwork.collect.habits import shows_working
@@ -43,6 +44,8 @@ def ask(study: "Study", rows: pd.DataFrame, label: str, variants: bool) -> pd.Da
         key = tasks[place].first_request.key
         tasks[place], draws[key] = replace(tasks[place], sample=draws[key]), draws[key] + 1
 
+    private = [task for task, row in zip(tasks, given, strict=True) if row.get("private")]
+    add_marks(study.out / PRIVATE, [task.first_request.key for task in private])
     made = study.caller.run(tasks, label)
     # A note needs only a tool turn. Where the answer cannot be begun for the model, it is barred from the tool instead.
     again = [n for n, task in enumerate(tasks) if task.has_note and task.opening and _ignored(made[n])]
