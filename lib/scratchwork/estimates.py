@@ -92,7 +92,7 @@ def compare(
 
 def _measure(first: pd.DataFrame, second: pd.DataFrame, is_share: bool) -> dict[str, Any]:
     whole = _difference(first._value, second._value, is_share)
-    valid = _difference(*(side._value[side._cause == ""] for side in (first, second)), is_share)
+    valid = _difference(first._value[first._cause == ""], second._value[second._cause == ""], is_share)
     means = pd.concat([side._value.groupby(level=0).mean() for side in (first, second)], axis=1).dropna().mean()
     return {
         **dict(zip(["difference", "low", "high", "n", "p", "test"], whole, strict=True)),

@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mock_server import calls, completes, delta, like_qwen, says
+from mock_server import calls, completes, delta, error, like_qwen, says
 from planned import planned_tasks
 from scratchwork.collect.batch import Caller
 from scratchwork.collect.conversation import Task
@@ -49,6 +49,11 @@ def test_a_note_that_meets_the_cap_is_kept_as_far_as_it_goes(server, ask):
     server.script = [completes("2 + 2 is", "length")]
     made = ask("forced")
     assert (made.status, made.trace) == ("truncated", "2 + 2 is")
+
+
+def test_a_prompt_that_cannot_be_rendered_just_now_is_not_sent_another_way(server, ask):
+    server.listings["/apply-template"] = error(503)
+    assert ask("forced").status == "failed" and not server.bodies
 
 
 def test_a_server_that_renders_no_prompt_cannot_go_on_inside_a_call(server, ask):

@@ -88,7 +88,7 @@ class Task:
         opening = self.opening.text if self.opening else ""
         if self.condition == "native" and self.begun is not None:
             return [{"role": "assistant", "reasoning_content": self.begun, "content": opening}]
-        content = "\n\n".join(filter(None, [self.condition != "forced" and self.begun, opening]))
+        content = "\n\n".join(filter(None, [None if self.condition == "forced" else self.begun, opening]))
         return [{"role": "assistant", "content": content}] if content else []
 
 

@@ -94,7 +94,9 @@ class Journal:
         for entry in entries:
             # Requests hold whole traces again and again, and only what bounds their cost is needed from here on.
             asked = entry.get("request", {})
-            kept = entry | {"request": {"max_tokens": asked.get("max_tokens"), "thinking": asked.get("thinking")}}
+            kept: Entry = entry | {
+                "request": {"max_tokens": asked.get("max_tokens"), "thinking": asked.get("thinking")}
+            }
             self.entries.append(kept)
             self.latest[kept["key"]] = kept
 

@@ -119,8 +119,11 @@ class Line:
             if self.stop.is_set():
                 raise Stopped
             started, model, renders = time.monotonic(), request.model, DIALECTS[request.model.api].renders
-            rendered = render(request, self.endpoint.probe) if renders else Rendered()
-            reply = self._send(request, cap, rendered)
+            try:
+                rendered = render(request, self.endpoint.probe) if renders else Rendered()
+                reply = self._send(request, cap, rendered)
+            except ConnectionError:
+                rendered, reply = Rendered(), {"message": {}, "broken": UNREACHABLE}
             if cap != model.max_tokens:
                 reply["fitted_cap"] = cap
             # Ollama drops what does not fit without a word, so only its context shows what the counts mean.

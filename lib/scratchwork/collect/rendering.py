@@ -33,8 +33,13 @@ class Rendered(NamedTuple):
 
 
 def render(request: Request, probe: Probe) -> Rendered:
+    """Raises ConnectionError where the server gives no answer, since the chat route would be another protocol."""
+
     def prompt_of(asked: Request) -> str:
-        return str(probe("/apply-template", wire_body(asked, None))[1].get("prompt") or "")
+        status, answer = probe("/apply-template", wire_body(asked, None))
+        if status in (0, 503):
+            raise ConnectionError
+        return str(answer.get("prompt") or "")
 
     bare = replace(request, messages=request.messages[:-1]) if request.begun else request
     if not (prompt := prompt_of(bare)):

@@ -57,8 +57,9 @@ def ask(study: "Study", rows: pd.DataFrame, label: str, variants: bool) -> pd.Da
 
     statuses = [each.status if asked[1].answer else "unsupported" for each, asked in zip(made, questions, strict=True)]
     grades = grades_of(study, questions, [each.reply for each in made], statuses)
-    results = [_result(*each) | grade_fields(grade) for *each, grade in zip(given, tasks, made, grades, strict=True)]
-    for result, (grader, problem) in zip(results, questions, strict=True):
+    results = list(map(_result, given, tasks, made))
+    for result, grade, (grader, problem) in zip(results, grades, questions, strict=True):
+        result |= grade_fields(grade)
         if not problem.answer:  # with no key there is no grade, but there may be an answer
             cut = result["status"] in CUT_SHORT
             result["answer"] = extract_answer(result["reply"], grader, cut, study.params.answer_rule)
