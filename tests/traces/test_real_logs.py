@@ -8,6 +8,7 @@ import pytest
 from scratchwork.collect.replies import read_usage, visible_text
 from scratchwork.params import TraceSpec
 from scratchwork.records import StudyError
+from scratchwork.study.further import with_further
 from scratchwork.study.imports import imported_attempts
 from scratchwork.traces import import_traces
 
@@ -20,7 +21,7 @@ def graded(study_of):
 
     def grade(rows, **entry):
         numbered = [{"problem_id": n, "gold": "4"} | row for n, row in enumerate(rows)]
-        return imported_attempts(study_of(numbered, entry=entry, answer_rule="stated"))
+        return imported_attempts(study_of(numbered, entry=entry))
 
     return grade
 
@@ -284,3 +285,15 @@ def test_the_limits_on_a_text_and_on_samples(load, monkeypatch):
     monkeypatch.setattr("scratchwork.traces.samples.MAX_ROWS", 3)
     with pytest.raises(StudyError, match="limit of 3 rows"):
         load([{"id": n, "responses": ["4", "5"]} for n in range(2)])
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_further_columns_reach_the_attempts(study_of, private):
+    problems = [{"id": n, "problem": "2 + 2?", "answer": 4, "Hint Kind": "near", "level": n} for n in (1, 2)]
+    own = [{"seen": "TRUE", "code": "007", "hint_kind": "far", "origin": "x", "logprobs": [0.1]}, {"seconds": 1.5}]
+    study = study_of([{"id": n, "response": "4"} | row for n, row in enumerate(own, 1)], problems, {"private": private})
+    imported = imported_attempts(study)
+    found = with_further(imported, imported, study.benchmarks).drop(columns=list(imported))
+    texts = {"hint_kind": ["far", "near"], "code": ["007", ""], "own_origin": ["x", ""]}
+    values = {"level": [1, 2], "seen": [True, None], "seconds": [None, 1.5]}
+    assert found.to_dict("list") == values | (dict.fromkeys(texts, ["", ""]) if private else texts)

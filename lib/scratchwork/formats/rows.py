@@ -85,6 +85,12 @@ def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and (not value or value.isspace()))
 
 
+def further_cells(row: Row, names: Iterable[str]) -> tuple[tuple[str, str], ...]:
+    """The filled ones, as text. Lists, objects and bytes are no values to group by, and may be huge."""
+    plain = (name for name in names if not isinstance(row.values.get(name), list | dict | bytes))
+    return tuple((name, text) for name in plain if (text := as_text(row.values.get(name)).strip()))
+
+
 def known_count(cells: Iterable[Any], known: Collection[str]) -> int:
     return len({column_key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 100}.intersection(known))
 

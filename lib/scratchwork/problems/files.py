@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from scratchwork.formats import MAX_ROWS, Row, column_key, read_rows, structured
+from scratchwork.formats.rows import further_cells
 from scratchwork.params.benchmarks import Column
 from scratchwork.problems.choices import OPTION_COLUMNS, with_choices
 from scratchwork.problems.keys import cell_text, key_text, marked_key
@@ -37,17 +38,7 @@ def read_problems(
     names = NAMES | {column: [column_key(name)] for column, name in (columns or {}).items()}
     leading = [groups[0].split()[0] for groups in names.values()]
     known = [*leading, *" ".join(group for groups in names.values() for group in groups).split(), *OPTION_COLUMNS]
-    rows = list(
-        read_rows(
-            Path(path).expanduser(),
-            known,
-            MAX_BYTES,
-            encoding=encoding,
-            sheet=sheet,
-            only_known=True,
-            max_rows=MAX_ROWS,
-        )
-    )
+    rows = list(read_rows(Path(path).expanduser(), known, MAX_BYTES, encoding=encoding, sheet=sheet, max_rows=MAX_ROWS))
     if not rows:
         raise StudyError(f"{path} holds no problems.")
     present = dict.fromkeys(key for row in rows for key in row.values)
@@ -89,7 +80,9 @@ def _problem(row: Row, number: int, keys: Mapping[Column, list[str]], first_choi
             raise StudyError(f"{row.place}: the {column} is missing.")
     answer = marked_key(cells["answer"])
     steps = marked_steps(cells["answer"], answer) if answer != cells["answer"] else ()
-    problem = Problem(cells["id"] or str(number), cells["problem"], answer, cells["category"], steps)
+    read = {*OPTION_COLUMNS, *(key for names in keys.values() for key in names)}
+    further = further_cells(row, (key for key in row.values if key not in read))
+    problem = Problem(cells["id"] or str(number), cells["problem"], answer, cells["category"], steps, further)
     return with_choices(problem, row, keys["choices"], first_choice)
 
 

@@ -9,8 +9,8 @@ from string import ascii_uppercase
 from unicodedata import normalize
 
 from scratchwork.formats import Row, as_text, column_key, structured
-from scratchwork.formats.further import further_cells
 from scratchwork.formats.packing import PACKED_SUFFIXES
+from scratchwork.formats.rows import further_cells
 from scratchwork.params.traces import TraceSpec
 from scratchwork.problems.keys import key_text, marked_key
 from scratchwork.records import STATUSES, StudyError, digest
