@@ -6,6 +6,7 @@ import json
 import pytest
 
 from scratchwork.collect.replies import read_usage, visible_text
+from scratchwork.measures import label_traces, measure_lengths
 from scratchwork.params import TraceSpec
 from scratchwork.records import StudyError
 from scratchwork.study.further import with_further
@@ -297,3 +298,10 @@ def test_further_columns_reach_the_attempts(study_of, private):
     texts = {"hint_kind": ["far", "near"], "code": ["007", ""], "own_origin": ["x", ""]}
     values = {"level": [1, 2], "seen": [True, None], "seconds": [None, 1.5]}
     assert found.to_dict("list") == values | (dict.fromkeys(texts, ["", ""]) if private else texts)
+
+
+def test_a_further_column_gives_way_to_a_measure(graded):
+    texts = graded([{"response": "So \\boxed{4}."}]).trace
+    names = [*measure_lengths(texts), *label_traces(texts), "depth", "begun"]
+    imported = graded([{"response": "So \\boxed{4}."} | dict.fromkeys(names, 3)])
+    assert set(with_further(imported, imported, [])) - set(imported) == {f"own_{name}" for name in names}

@@ -5,8 +5,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from scratchwork.measures.labelling import TREE_COLUMNS
 from scratchwork.records import ATTEMPT_KEY, Benchmark
+from scratchwork.study.asking import ASKED_BY
 
+# The measures are joined to the attempts later, and `ask` would take the others for instructions.
+TAKEN = {"chars", "tokens", "billed_tokens", "density", "window_density", "units", "labels", *TREE_COLUMNS, *ASKED_BY}
 # With a leading zero or many digits, it is a code and not a quantity.
 NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?")
 
@@ -26,5 +30,5 @@ def with_further(attempts: pd.DataFrame, imported: pd.DataFrame, benchmarks: Seq
             column = pd.to_numeric(filled).convert_dtypes()
         else:  # tables show these columns, and this one may quote a private problem
             column = texts.fillna("").mask(attempts.private, "")
-        columns[f"own_{name}" if name in attempts else str(name)] = column
+        columns[f"own_{name}" if name in attempts or name in TAKEN else str(name)] = column
     return attempts.join(pd.DataFrame(columns, attempts.index))
