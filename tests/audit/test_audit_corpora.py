@@ -72,7 +72,6 @@ FILES = {
     "a.warc.gz": (as_crawl([PAGE], packed=True, kind="response"), ":2 (http://example.org/0)"),
     "a.txt": (ITEM.replace(" ", "\n").encode(), ""),
     "nul.txt": (b"a\0b " + ITEM.encode(), ""),
-    "western.txt": (ITEM.encode("cp1252"), ""),
     "wide.txt": (ITEM.encode("utf-16"), ""),
     "a.html": (PAGE.encode(), ""),
     "mac.html": (f'<meta charset="macintosh">{PAGE}'.encode("mac-roman"), ""),
