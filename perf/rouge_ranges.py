@@ -16,7 +16,7 @@ def main() -> None:
     parser.add_argument("traces", help="any file that `traces` in params can name")
     parser.add_argument("--problems", default="", help="keep the problems whose id starts with this")
     options = parser.parse_args()
-    attempts = import_traces([TraceSpec(path=options.traces)], Path.cwd())
+    attempts = import_traces([TraceSpec(path=options.traces)], Path.cwd()).query("condition == 'native'")
     traces = attempts[measurable(attempts) & attempts.problem_id.str.startswith(options.problems)].assign(labels=None)
     kinds = {
         model: {

@@ -109,7 +109,8 @@ def _side_by_side(attempts: pd.DataFrame, which: dict[str, Any]) -> list[pd.Seri
         unsampled = [{column: value for column, value in each.items() if column != "sample"} for each in asked]
         sides = [side if len(side) else _matching(ranked, each) for side, each in zip(sides, unsampled, strict=True)]
     for side, each in zip(sides, asked, strict=True):
-        _first(side, each, "attempt")
+        if side.empty:
+            raise StudyError(f"This run has no attempt with {each}." if each else "This run has no attempt.")
     free = [column for column in ATTEMPT_KEY if column not in lists]
     for shared in (free, *([column for column in free if column in kept] for kept in LOOSER_MATCHES)):
         keys = [list(side[shared].itertuples(index=False, name=None)) or [()] for side in sides]

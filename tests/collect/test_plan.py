@@ -54,6 +54,8 @@ def test_the_count_is_what_a_run_then_makes_for_every_purpose(server, plan, tmp_
         if purpose == "labeller":
             lines = re.search(r"exactly (\d+) lines", asked)
             return says("\n".join(f"{n + 1}: Plan" for n in range(int(lines[1]))) if lines else f"1: {own}")
+        if purpose == "judge":
+            return says("correct: yes")
         if is_forced(body):
             return calls(trace)
         if body.get("continue_final_message"):

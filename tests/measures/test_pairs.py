@@ -96,7 +96,9 @@ def test_no_traces_give_no_pairs():
 
 def test_public_aime_traces_land_near_the_known_ranges(shared_data):
     traces = import_traces([TraceSpec(path="traces/token-economy.jsonl.gz")], shared_data)
-    traces = traces[traces.problem_id.str.startswith("AIME") & (traces.trace != "")].assign(labels=None)
+    traces = traces[
+        traces.problem_id.str.startswith("AIME") & (traces.trace != "") & (traces.condition == "native")
+    ].assign(labels=None)
     pairs = choose_pairs(traces)
     medians = score_pairs(pairs, traces).groupby([pairs.pair, pairs.model]).rouge1.mean().groupby("pair").median()
     assert 0.65 <= medians["reference-reference"] <= 0.74

@@ -56,7 +56,7 @@ def make_run(folder, **more):
     (folder / "study.yaml").write_text(yaml.safe_dump(params | more))
     (folder / "notebooks").mkdir()
     for name in ("04b_faithfulness", "07_mine"):
-        (folder / "notebooks" / f"{name}.ipynb").write_text("{}")
+        (folder / "notebooks" / f"{name}.ipynb").write_text('{"cells": []}')
     variables = {"params_file": folder / "study.yaml", "out": folder / "run", "offline": True}
     attempts = pd.DataFrame(attempt(*key) for key in product(range(12, 0, -1), ["big", ODD_NAME], ["native", "forced"]))
     own = attempts[attempts.model == "big"]

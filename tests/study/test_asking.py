@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+import in_process
 from mock_server import calls, delta, error, is_forced, plain, says, streamed
 from notebook_cells import run_cells
 from scratchwork import compare
@@ -177,8 +178,9 @@ def test_a_reader_that_works_the_problem_itself_earns_no_verdict(server, tmp_pat
     (tmp_path / "r.csv").write_text("id,problem,answer\n" + "".join(f"{n},Riddle {'x' * n}?,4\n" for n in range(8)))
     params = {"benchmarks": [{"name": "b", "path": "r.csv"}], "conditions": ["forced"], "recipients": ["m"]}
     params["models"] = [{"name": "m", "model": "org/model", "api": "vllm", "base_url": server.url}]
-    attempts = run_cells("01_extraction", tmp_path, params, offline=False)["attempts"]
-    (answer,) = run_cells("04_transplant", tmp_path, params, attempts, offline=False)["study"].record.answers
+    run_cells("01_extraction", tmp_path, params, offline=False)
+    where = {"params_file": tmp_path / "study.yaml", "out": tmp_path / "run"}
+    (answer,) = in_process.run_cells("04_transplant", **where)["study"].record.answers
     assert answer["answer"].endswith(said)
 
 

@@ -52,7 +52,7 @@ def read_unit_labels(traces: pd.DataFrame, path: str | Path) -> pd.DataFrame:
     unit is in none of these `traces`.
     """
     by_name, rows = _by_name(traces), {}
-    for place, values in read_rows(Path(path), {"id", "label"}):
+    for place, values in read_rows(Path(path), {"id", "label"}, encoding="latin-1"):  # both columns are ASCII
         unit, written = (as_text(values.get(column)).strip() for column in ("id", "label"))
         name, _, index = unit.rpartition("-")
         if not (name and index.isdecimal()):
