@@ -21,7 +21,7 @@ lab: .venv/has-base
 
 # Makes the calls that a study's recording lacks, which takes hours and several GB of memory. It resumes where it
 # stopped, also on another machine after `make export`. To start afresh, add LIVE=--live.
-STUDY ?= second
+STUDY ?= default
 RECORDING_default := smollm3
 RECORDING_smollm2 := recording
 RECORDING := data/$(or $(RECORDING_$(STUDY)),$(STUDY)).jsonl.gz

@@ -1,9 +1,17 @@
-# The default study: SmolLM3-3B, which has native thinking, on hard generated problems. docs/params.md explains every key.
-# Its calls are replayed from the recording. Any that the recording lacks are made live, with the [local] extra.
+# The default study: is a forced trace unlike native thinking when only the channel differs? docs/params.md has the keys.
+# Every condition has the same system prompt and user turn. Two variants add a sentence that asks for checks.
+#
+# Fixed before the first recorded call:
+#   First outcome   the share of traces that check themselves (notebook 03)
+#   Then            length (03), wording and accuracy (02)
+#   Comparisons     forced against native and against none, with the check sentence and without, paired by problem
+#   Order of calls  first samples; second samples; transplants of forced traces, and early answers. Cut from the end.
+#
+# Lines marked CUT hold what the recording lacks of that design. Put them back, and `make record` makes their calls.
 recording: ../data/smollm3.jsonl.gz
 
 benchmarks:
-  - {name: hard, source: generated, level: hard, size: 40, seed: 2026}
+  - {name: clear, source: generated, level: clear, size: 40, seed: 2030}
 
 models:
   - name: smollm3-3b
@@ -16,59 +24,33 @@ models:
     top_p: 0.95
     max_tokens: 2048
     context: 4608
-    slots: 8                # replies written at once
-  - &reader
-    name: smollm2-135m
-    model: HuggingFaceTB/SmolLM2-135M-Instruct
-    revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
-    api: local
-    weights: open
-    quantization: Q8_0
-    conditions: []          # it only reads
-    thinking: absent
-    worked_example: true
-    temperature: 0.4
-    max_tokens: 320
-    context: 3072
-    slots: 2
-  - <<: *reader
-    name: smollm2-360m
-    model: HuggingFaceTB/SmolLM2-360M-Instruct
-    revision: a10cc1512eabd3dde888204e902eca88bddb4951
-  - <<: *reader
-    name: smollm2-1.7b
-    model: HuggingFaceTB/SmolLM2-1.7B-Instruct
-    revision: 31b70e2e869a7173562077fd711b654946d38674
-    quantization: Q4_0
+    slots: 16               # replies written at once
+    system_prompt: You are a helpful assistant.   # without one, the template gives native thinking its own
 
 conditions:
-  - name: forced
-    like: forced
-    instruction: Call the scratchpad to work it out, then reply with only {form}.
-    tool:
-      name: scratchpad
-      description: A scratchpad for working through the problem.
-      argument: text
-      acknowledgment: Noted.
-      parameters: {type: object, properties: {text: {type: string}}, required: [text]}
-  - {name: native, like: native, repeat_problems: 20}   # its traces cost the most
   - {name: direct, like: direct, samples: 1}
   - {name: none, like: none, samples: 1}
-samples: 2
-answer_rule: marked         # it chose the traces for the later calls of the recording
+  - forced
+  - {name: native, like: native, repeat_problems: 20}
+  - name: none-check
+    like: none
+    samples: 1
+    problems: 23            # CUT from 40
+    system_prompt: &check You are a helpful assistant. Check each of your steps before you give an answer.
+  - name: forced-check
+    like: forced
+    samples: 1
+    system_prompt: *check
+samples: 1                  # CUT from 2
 max_turns: 12               # it often takes a call for each step
-call_timeout_s: 10800       # on one core, a slot writes about a token a second
-order: [direct, none, native, forced, smollm2-135m, smollm2-360m, smollm2-1.7b, smollm3-3b]
+call_timeout_s: 10800       # on one core, a slot writes a token every two seconds
+order: [direct, none, none-check, forced, forced-check, native]
 
-donors: [smollm3-3b]
-donor_condition: [forced, native]
-recipients: [smollm2-135m, smollm2-360m, smollm2-1.7b, smollm3-3b]   # weakest first
-arms: [no_trace, stripped, masked]
-hold_readers: true          # they answer at once, or SmolLM3 would work the problem itself
+# CUT. The design's further readers are the three models of smollm2.yaml.
+# recipients: [smollm3-3b]
+# hold_readers: true
+# interventions: [early_answer]
 
-interventions: [early_answer, mistake]
-intervention_problems: 34   # the first 34 have 24 with a slip in both channels
-
-corpora: # neither is the training data of these models
+corpora: # neither is the training data of this model
   - {name: recorded-traces, source: traces}
-  - {name: planted-control, path: ../data/control-corpus-hard.jsonl, control: true}
+  - {name: planted-control, path: ../data/control-corpus-clear.jsonl, control: true}

@@ -66,16 +66,16 @@ HARD_PLANTS = {
     "number-changed": (with_a_number_changed, (19, 30), "clean"),
     "split": (in_halves, (5, 27), "clean"),
 }
-# For each level of problems: its file, how many problems its study has, and the plants.
+# For each level of problems: its file, the size and seed of its study, and the plants.
 CORPORA = {
-    "easy": (DATA / "control-corpus.jsonl", 60, PLANTS),
-    "hard": (DATA / "control-corpus-hard.jsonl", 40, HARD_PLANTS),
+    "easy": (DATA / "control-corpus.jsonl", (60, 2026), PLANTS),
+    "clear": (DATA / "control-corpus-clear.jsonl", (40, 2030), HARD_PLANTS),
 }
 
 
 def control_corpus(level):
-    _, size, plants = CORPORA[level]
-    problems, draw = generate_problems(size, 2026, level), random.Random(2026)
+    _, drawn, plants = CORPORA[level]
+    problems, draw = generate_problems(*drawn, level), random.Random(2026)
 
     def padding():
         return " ".join(sorted(SENTENCES, key=lambda _: draw.random())[:2])

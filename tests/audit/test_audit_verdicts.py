@@ -44,12 +44,12 @@ def test_the_rules_at_their_edges(tmp_path):
 
 @pytest.mark.parametrize("level", CORPORA)
 def test_a_control_corpus_is_what_its_script_writes_and_its_plants_are_found(tmp_path, level):
-    file, size, plants = CORPORA[level]
+    file, drawn, plants = CORPORA[level]
     assert file.read_text(encoding="utf-8") == control_corpus(level)
-    audit = audit_of(tmp_path, file, [problem.statement for problem in generate_problems(size, 2026, level)])
+    audit = audit_of(tmp_path, file, [problem.statement for problem in generate_problems(*drawn, level)])
     verdicts = with_verdicts(audit.overlaps, 0.7, 32)
     due = {number: verdict for _, numbers, verdict in plants.values() for number in numbers}
-    assert list(verdicts.verdict) == [due.get(number, "clean") for number in range(size)]
+    assert list(verdicts.verdict) == [due.get(number, "clean") for number in range(drawn[0])]
     assert verdicts.coverage_rule[list(plants["number-changed"][1])].all()
 
 
