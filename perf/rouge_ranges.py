@@ -21,7 +21,7 @@ def main() -> None:
     kinds = {
         model: {
             "reference-reference": same_problem(own, own),
-            "other-model": same_problem(own, traces[traces.model != model]),
+            "other-model": same_problem(own, traces[traces.model != model], "other-model"),
             "other-problem": other_problem(own, own),
         }
         for model, own in traces.groupby("model")

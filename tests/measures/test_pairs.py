@@ -20,7 +20,7 @@ def choose_pairs(traces):
     kinds = {}
     for model, own in traces.groupby("model"):
         kinds[model] = {"reference-reference": same_problem(own, own), "other-problem": other_problem(own, own)}
-        kinds[model]["other-model"] = same_problem(own, traces[traces.model != model])
+        kinds[model]["other-model"] = same_problem(own, traces[traces.model != model], "other-model")
     return pair_table(traces, dict.fromkeys(kinds, "native"), kinds)
 
 
