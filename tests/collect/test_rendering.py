@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import psutil
 import pytest
 import yaml
 from hypothesis import given
@@ -13,6 +14,7 @@ from planned import planned_tasks
 from scratchwork.collect.batch import Caller
 from scratchwork.collect.conversation import Task
 from scratchwork.collect.journal import Journal, journal_path
+from scratchwork.collect.local import serve
 from scratchwork.collect.prompts import BOX_OPENING, note_turn
 from scratchwork.collect.rendering import Rendered, as_chat_reply, spoiled
 from scratchwork.params import ModelSpec, check_params, read_params
@@ -146,3 +148,19 @@ def test_the_changelogs_wording_is_that_of_the_recorded_smollm2_study():
     block = (ROOT / "CHANGELOG.md").read_text().split("```yaml\n")[1].partition("```")[0]
     assert block in (ROOT / "params" / "smollm2.yaml").read_text()
     assert tasks_of(yaml.safe_load(block))[0].tool.acknowledgment == "Noted."
+
+
+def test_a_server_of_ones_own_gets_its_key_unseen_and_ends_with_the_run(tmp_path, monkeypatch):
+    program = tmp_path / "llama-server"
+    program.write_text(
+        f'#!/bin/sh\necho "$$ $LLAMA_API_KEY $*" > {tmp_path}/said\n'
+        'echo "listening on http://127.0.0.1:1" >&2\nexec sleep 60\n'
+    )
+    program.chmod(0o700)
+    monkeypatch.setenv("SCRATCHWORK_LLAMA_SERVER", str(program))
+    with serve(ModelSpec(name="m", model="m.gguf", api="local", slots=16), tmp_path / "m.gguf") as (address, key):
+        number, given, options = (tmp_path / "said").read_text().split(" ", 2)
+        process = psutil.Process(int(number))
+    assert (address, given) == ("http://127.0.0.1:1/v1", key) and key not in options and "--parallel 16" in options
+    alive = psutil.wait_procs([process], timeout=5)[1]
+    assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)

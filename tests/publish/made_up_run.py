@@ -65,6 +65,7 @@ def make_run(folder, **more):
     study.save_frame(attempts, "attempts")
     accuracy = attempts.groupby(["benchmark", "model", "condition"]).correct.agg(accuracy="mean", n="size")
     study.save_table(accuracy.assign(low=0.0, high=1.0), "accuracy")
+    study.save_table(pd.DataFrame({"condition": ["native"], "meaning": ["Its own thinking is on."]}), "conditions")
     study.warn("'big' left the `scratchpad` empty.", model="big", condition="forced")
     study.warn("A warning about everything.")
     study.finish()
