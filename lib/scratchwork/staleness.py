@@ -1,16 +1,16 @@
 """Whether a stage's results still follow from the params, the input files and the stages before it."""
 
-import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scratchwork.inputs import hash_input
+from scratchwork.inputs import hash_file, hash_input
 from scratchwork.params import Params, check_params
 from scratchwork.places import code_cells, stage_notebooks
 from scratchwork.records import StudyError, digest
 from scratchwork.stages import SHAPED_BY, StageRecord, fingerprint, notebook_name, read_records, run_order, with_values
+from scratchwork.storage import read_manifest
 
 
 class Standing:
@@ -34,7 +34,7 @@ class Standing:
     @cached_property
     def accounts(self) -> dict[str, dict[str, Any]]:
         """What the manifest says of each stage."""
-        return _manifest(self.out).get("stages", {})
+        return read_manifest(self.out).get("stages", {})
 
     def name(self, stage: str) -> str:
         return stage in self.records and self.records[stage].notebook or notebook_name(stage)
@@ -128,11 +128,10 @@ def cell_mark(source: str) -> str:
     return digest(source.strip())[:12]
 
 
-def _manifest(out: Path) -> dict[str, Any]:
-    try:
-        return json.loads((out / "manifest.json").read_bytes())
-    except (OSError, ValueError):
-        return {}
+def lost_files(out: Path, record: StageRecord, files: Iterable[str]) -> dict[str, bool]:
+    """Those that are no longer as the stage left them, each with whether it still exists."""
+    hashes = {file: hash_file(out / file) for file in files}
+    return {file: bool(now) for file, now in hashes.items() if not now or record.hashes.get(file, now) != now}
 
 
 class Contents(NamedTuple):
@@ -146,7 +145,7 @@ class Contents(NamedTuple):
 def read_contents(out: Path) -> Contents:
     """Stages are judged by the params of the last one that ran."""
     try:
-        opened = _manifest(out)["opened"]
+        opened = read_manifest(out)["opened"]
         params, params_dir = check_params(opened["params"]), out.resolve() / opened["params_dir"]
     except (KeyError, TypeError, StudyError):
         params, params_dir = None, None

@@ -29,7 +29,7 @@ from scratchwork.publish.answers import summary
 from scratchwork.publish.style import Style
 from scratchwork.records import StudyError, digest
 from scratchwork.stages import SHAPE_THE_LOOK, StageRecord, read_record, read_records, record_path
-from scratchwork.staleness import Standing
+from scratchwork.staleness import Standing, lost_files
 from scratchwork.storage import write_whole
 from scratchwork.study.keeping import files_of_others, remove_files, stamp_report
 from scratchwork.study.opening import driver_params_path
@@ -101,8 +101,7 @@ def _still_current(stage: str, standing: Standing) -> StageRecord | None:
     if stage == "paper" and standing.report_fault():
         return None
     files = [*record.files, *(["report.html", "numbers.tex", "paper.tex"] if stage == "paper" else [])]
-    hashes = {file: hash_file(standing.out / file) for file in files}
-    return record if all(now and record.hashes.get(file, now) == now for file, now in hashes.items()) else None
+    return None if lost_files(standing.out, record, files) else record
 
 
 def _run_stage(stage: str, file: Path, out: Path, where: dict[str, Any]) -> list[StageRecord]:

@@ -14,7 +14,8 @@ from scratchwork.params import Params, locate
 from scratchwork.records import ATTEMPT_KEY, Benchmark, StudyError, digest
 from scratchwork.study.asking import RESULTS
 from scratchwork.study.further import with_further
-from scratchwork.study.grades import BY_RULE, grade_fields, grade_rows, known_problems, questions_of
+from scratchwork.study.grade_checks import other_grades
+from scratchwork.study.grades import known_problems
 from scratchwork.study.imports import imported_attempts
 from scratchwork.study.notebook import Study
 
@@ -73,7 +74,7 @@ def gather_attempts(
     attempts["base_model"] = attempts.base_model.mask(attempts.base_model == "", attempts.model)
     attempts = with_further(attempts, imported, study.benchmarks)
     if attempts.file_correct.notna().any():
-        attempts["correct_otherwise"] = _other_grades(study, attempts)
+        attempts["correct_otherwise"] = other_grades(study, attempts)
     study.record.models = sorted(set(attempts.model))
     hashes = pd.util.hash_pandas_object(attempts[[*ATTEMPT_KEY, "status", "correct", *TEXT[:-1]]])
     study.record.basis = digest(int(hashes.sum()))
@@ -94,14 +95,6 @@ def conditions_in_words(study: Study, attempts: pd.DataFrame, meanings: Mapping[
         told = study.wording.instruction_of(spec) if spec and (group.origin == "collected").any() else ""
         rows.append((name, like, meaning if name == like else f"A variant of {like}. {meaning}", told))
     return pd.DataFrame(rows, columns=["condition", "like", "meaning", "instruction"])
-
-
-def _other_grades(study: Study, attempts: pd.DataFrame) -> pd.Series:
-    """Where a file brings grades: ours if the file's are used, and the file's if ours are."""
-    rows = attempts[(attempts.graded_by == "file") & (attempts.reply != "")]
-    rows = rows.loc[[index for index, (grader, _) in questions_of(rows, study.benchmarks).items() if grader in BY_RULE]]
-    ours = pd.Series([grade_fields(grade)["correct"] for grade in grade_rows(study, rows)], rows.index, "boolean")
-    return ours.reindex(attempts.index).fillna(attempts.file_correct)
 
 
 def _record_wordings(study: Study, rows: pd.DataFrame, wording: Wording) -> None:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from scratchwork.inputs import hash_file, hash_input
+from scratchwork.inputs import hash_input
 from scratchwork.params import Params, locate
 from scratchwork.places import stage_notebooks
 from scratchwork.publish.files import read_table
 from scratchwork.records import StudyError
 from scratchwork.stages import NOTEBOOKS, StageRecord, run_order, wanted_stages
-from scratchwork.staleness import Standing
+from scratchwork.staleness import Standing, lost_files
 from scratchwork.study.own_results import OwnResults
 
 
@@ -49,10 +49,9 @@ class EarlierResults(OwnResults):
 
     def check_files(self, stage: str, files: Iterable[str]) -> None:
         record = self.record if stage == self.stage else self._standing().records[stage]
-        for file in files:
-            if not (now := hash_file(self.out / file)) or record.hashes.get(file, now) != now:
-                fate = "was edited by hand in" if now else "is gone from"
-                raise StudyError(f"Run {self._standing().name(stage)} first: {file} {fate} {self.out}.")
+        for file, exists in lost_files(self.out, record, files).items():
+            fate = "was edited by hand in" if exists else "is gone from"
+            raise StudyError(f"Run {self._standing().name(stage)} first: {file} {fate} {self.out}.")
 
     def input_file(self, path: str) -> Path:
         """Finds a file or folder of your own beside the params, so that an edit to it outdates this notebook."""

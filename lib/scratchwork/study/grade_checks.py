@@ -37,6 +37,12 @@ def check_file_grades(study: Study, attempts: pd.DataFrame) -> pd.DataFrame:
     return listed
 
 
+def other_grades(study: Study, attempts: pd.DataFrame) -> pd.Series:
+    """Where a file brings grades: ours if the file's are used, and the file's if ours are."""
+    rows = _graded_by_rule(study, attempts[(attempts.graded_by == "file") & (attempts.reply != "")])
+    return _graded(study, rows, study.params.answer_rule).correct.reindex(attempts.index).fillna(attempts.file_correct)
+
+
 def check_answer_rules(study: Study, attempts: pd.DataFrame) -> pd.DataFrame:
     """Accuracy under each answer rule, where our grader gave the grades. Saves it, and warns if `marked` loses much."""
     rows = _graded_by_rule(study, attempts[attempts.correct.notna() & (attempts.graded_by != "file")])

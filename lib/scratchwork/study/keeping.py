@@ -17,9 +17,9 @@ from scratchwork.publish.outdated import mark
 from scratchwork.records import UNGRADED, StudyError
 from scratchwork.stages import StageRecord, read_record, read_records, record_path, run_order
 from scratchwork.staleness import Standing, cell_mark
-from scratchwork.storage import write_whole
+from scratchwork.storage import read_manifest, write_whole
 from scratchwork.study.cells import Ledger, NothingToDo
-from scratchwork.study.manifest import read_manifest, served, update_manifest
+from scratchwork.study.manifest import served, update_manifest
 from scratchwork.study.opening import is_driven
 
 ATTEMPTS = "frames/attempts.parquet"

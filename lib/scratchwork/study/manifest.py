@@ -18,19 +18,12 @@ from scratchwork.collect.prompts import SCRATCHPAD
 from scratchwork.params import ModelSpec, Params
 from scratchwork.places import shipped
 from scratchwork.records import Benchmark, digest
-from scratchwork.storage import write_whole
+from scratchwork.storage import read_manifest, write_whole
 
 PACKAGES = (
     "scratchwork", "openai", "papermill", "pandas", "numpy", "scipy", "matplotlib", "seaborn", "networkx",
     "rouge-score", "rapidfuzz", "mpmath", "numba", "xllamacpp",
 )  # fmt: skip
-
-
-def read_manifest(out: Path) -> dict[str, Any]:
-    try:
-        return json.loads((out / "manifest.json").read_bytes())
-    except (OSError, ValueError):
-        return {}
 
 
 def update_manifest(

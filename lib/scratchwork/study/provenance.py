@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from scratchwork.stages import StageRecord
-from scratchwork.study.manifest import read_manifest
+from scratchwork.storage import read_manifest
 from scratchwork.study.notebook import Study
 
 MOST_NAMED = 3  # more models or benchmarks than this are counted

@@ -7,7 +7,8 @@ from scratchwork.collect.journal import Entry, journal_path, read_entries, write
 from scratchwork.collect.outcomes import FINAL, outcome_of
 from scratchwork.params.models import holds_secret
 from scratchwork.records import StudyError, digest
-from scratchwork.study.manifest import private_in, read_manifest
+from scratchwork.storage import read_manifest
+from scratchwork.study.manifest import private_in
 
 
 def export_recording(run: Path, target: Path, add: bool = False) -> int:
