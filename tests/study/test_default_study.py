@@ -82,3 +82,8 @@ def test_the_readmes_other_claims(run, out):
 
 def test_a_score_under_the_cap_is_not_called_unlimited(out):
     assert "80% under its cap on tokens, which 3 of 40 attempts met" in (out / "report.html").read_text()
+
+
+def test_a_conditions_meaning_quotes_its_prompt_and_claims_no_repeats(run):
+    meanings = run.tables["conditions"].set_index("condition").meaning
+    assert "system_prompt “You are" in meanings["forced-check"] and "repeated" not in meanings["native"]

@@ -87,10 +87,11 @@ def conditions_in_words(study: Study, attempts: pd.DataFrame, meanings: Mapping[
     for (name, like), group in attempts.groupby(["condition", "like"], sort=False):
         meaning, spec = meanings.get(like, ""), specs.get(name)
         if own := spec and spec.model_dump(include=MODEL_SETTINGS, exclude_none=True):
-            meaning += f" It has {' and '.join(f'{key} {value}' for key, value in own.items())}."
+            settings = (f"{key} “{value}”" if " " in str(value) else f"{key} {value}" for key, value in own.items())
+            meaning += f" It has {' and '.join(settings)}."
         if spec and spec.problems:
             meaning += f" It is asked only the first {spec.problems} problems of a benchmark."
-        if spec and spec.repeat_problems:
+        if spec and spec.repeat_problems and group["sample"].any():
             meaning += f" No problem after the first {spec.repeat_problems} of a benchmark is repeated."
         told = study.wording.instruction_of(spec) if spec and (group.origin == "collected").any() else ""
         rows.append((name, like, meaning if name == like else f"A variant of {like}. {meaning}", told))
