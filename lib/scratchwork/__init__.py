@@ -10,6 +10,7 @@ _HOMES = {
     "compare": "estimates",
     "load_run": "explore",
     "with_interval": "publish.answers",
+    "spelt": "publish.numbers",
 }
 
 

@@ -18,12 +18,14 @@ LATER_KEYS = {
     "characterization": {"tokenizer", "labeller", "tree_estimate", "episode_labels"},
     "questions": set(),
     "transplant": {"donors", "donor_condition", "recipients", "arms", "rewriter", "transplant_on", "hold_readers"},
-    "faithfulness": {"interventions", "intervention_problems"},
-    "hints": {"hints", "hint_problems"},
+    "faithfulness": {"interventions", "intervention_problems", "intervention_conditions"},
+    "hints": {"hints", "hint_problems", "hint_conditions"},
+    "steps": set(),
+    "echo": {"echo_recipients", "echo_problems", "donors", "donor_condition"},
     "contamination": {"corpora", "tau", "window"},
     "paper": set(),
 }
-SHAPE_THE_LOOK = {"order", "display_names", "figure_width", "show_published"}
+SHAPE_THE_LOOK = {"order", "display_names", "figure_width", "show_published", "macro_prefix"}
 SHAPE_NO_NUMBER = SHAPE_THE_LOOK | {
     "allow_unsandboxed_code", "concurrency", "max_cost_usd", "call_timeout_s", "retries", "recording", "audit_workers",
     "dask_scheduler",

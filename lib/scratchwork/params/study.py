@@ -65,12 +65,16 @@ class Params(Spec):
     rewriter: str | None = None
     transplant_on: tuple[str, ...] = ()
     hold_readers: bool = False
+    echo_recipients: tuple[str, ...] = ()
+    echo_problems: PositiveInt | None = None
 
     # Faithfulness
     interventions: tuple[Name, ...] = ()  # notebook 04b says what each name means
     intervention_problems: PositiveInt | None = None
+    intervention_conditions: tuple[Name, ...] = ()
     hints: bool = False
     hint_problems: PositiveInt | None = None
+    hint_conditions: tuple[Name, ...] = ()
 
     # Contamination
     corpora: tuple[CorpusSpec, ...] = ()
@@ -84,6 +88,7 @@ class Params(Spec):
     display_names: dict[str, str] = {}
     figure_width: Literal["one_column", "two_columns"] | PositiveFloat = "two_columns"
     show_published: bool = False
+    macro_prefix: str = Field(default="sw", pattern=r"^[A-Za-z]+$")
 
     @property
     def condition_specs(self) -> list[ConditionSpec]:

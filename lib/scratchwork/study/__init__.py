@@ -1,5 +1,13 @@
-"""What a notebook works with: its params, its run folder, and the frames that the notebooks before it left."""
+"""What a notebook works with: its params, its run folder, and the plumbing under the shipped experiments."""
+# ruff: noqa: F401
 
+from scratchwork.collect.prompts import Tool
+from scratchwork.params import locate
+from scratchwork.problems.choices import split_options
+from scratchwork.records import ATTEMPT_KEY, CONDITIONS, EPISODES, STATUSES, StudyError
+from scratchwork.study.attempts import conditions_in_words, gather_attempts, shareable
+from scratchwork.study.diagnosis import confound, prompt_differences, warn_of_faults
+from scratchwork.study.grade_checks import check_answer_rules, check_file_grades, unanswered
+from scratchwork.study.interventions import chosen_interventions, intervene
 from scratchwork.study.notebook import Study, open_study
-
-__all__ = ["Study", "open_study"]
+from scratchwork.study.transplants import check_donors, read_arms

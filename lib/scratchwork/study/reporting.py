@@ -1,0 +1,65 @@
+"""Hand a finished run to report.html."""
+
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from scratchwork.measures.coverage import measurable
+from scratchwork.publish.report import render_report
+from scratchwork.records import ATTEMPT_KEY
+from scratchwork.storage import write_whole
+from scratchwork.study.gathering import gather
+from scratchwork.study.notebook import Study
+from scratchwork.study.provenance import describe_run, heading, provenance
+
+ACCOUNTS = ("statuses", "calls")
+LABELLING = ["units", "labels", "labeller"]
+OTHER_REPLIES = {"reading": ("transplants", "transplant"), "intervention": ("interventions", "faithfulness")}
+
+
+def write_report(study: Study) -> None:
+    gathered = gather(study)
+    records = gathered.records
+    held = {(name, record.stage) for record in records for name in record.frames}
+    attempts = _labelled_attempts(study, held) if ("attempts", "extraction") in held else None
+    page = render_report(
+        study.out,
+        attempts,
+        study.style,
+        {kind: study.load_frame(*frame) for kind, frame in OTHER_REPLIES.items() if frame in held},
+        title=study.out.name,
+        heading=heading(study, attempts),
+        facts=list(describe_run(study, records, attempts)),
+        records=records,
+        warnings=gathered.warnings,
+        meanings=gathered.meanings,
+        tables=[table for table in gathered.tables if table.name not in ACCOUNTS],
+        more_tables=gathered.more_tables,
+        accounts=[table for table in gathered.tables if table.name in ACCOUNTS],
+        provenance=list(provenance(study, records)),
+        params=yaml.safe_dump(
+            study.params.model_dump(mode="json", exclude_defaults=True), sort_keys=False, allow_unicode=True
+        ),
+        published_figures=gathered.published_figures,
+        published_tables=gathered.published_tables,
+    )
+    write_whole(study.out / "report.html", page.encode())
+
+
+def _labelled_attempts(study: Study, frames: set[tuple[str, str]]) -> pd.DataFrame:
+    """With the episodes and tree of each trace, or the reason why it has none."""
+    attempts = study.attempts()
+    if ("episodes", "characterization") in frames:
+        labelled = study.load_frame("episodes", "characterization")
+        wanted = [column for column in (*LABELLING, "steps", "sketch", "thought_starts") if column in labelled]
+        attempts = attempts.merge(labelled[ATTEMPT_KEY + wanted], "left", ATTEMPT_KEY)
+    fresh = attempts.benchmark.isin([each.name for each in study.params.benchmarks if each.fresh_of])
+    unread = "The judge gave no valid labels." if study.params.labeller else "The offline labeller reads only English."
+    reasons: list[tuple[Any, str]] = [
+        (attempts.get("labeller", pd.Series(index=attempts.index)).notna() | (attempts.trace == ""), ""),
+        (fresh, "Its benchmark is a fresh draw, which serves only the audit of contamination."),
+        (~measurable(attempts), "An attempt of this condition or status is not measured."),
+        (attempts.trace != "", f"{unread} Or else notebook 03 left this attempt out."),
+    ]
+    return attempts.assign(unlabelled=pd.Series("", attempts.index).case_when(reasons))
