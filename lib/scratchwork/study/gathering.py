@@ -37,7 +37,7 @@ def gather(study: Study) -> Gathered:
         study.check_files(record.stage, [file for file in record.files if file.endswith(SHOWN_FILES)])
     tables: dict[str, list[Table]] = {"ours": [], "more": [], "published": []}
     frames = []
-    for record, name in ((record, name) for record in (*records, own) for name in record.tables):
+    for record, name in [(each, table) for each in (*records, own) for table in each.tables]:
         path, layout = study.out / "tables" / f"{name}.csv", record.layouts.get(name)
         if not layout and path.stat().st_size > LARGEST_READ:
             continue
