@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from scratchwork import stats
+from scratchwork.behind import carry, keys_of
 from scratchwork.records import StudyError
 
 Names = str | Sequence[str]
@@ -32,7 +33,8 @@ def estimate(
     """Each group's mean with its 95% interval. Several values give a row each, named in the column `measure`."""
     values, by, rows = _columns(frame, value), _columns(frame, by), []
     shares = {name: _numbers(frame, name).dropna().isin([0, 1]).all() for name in values}
-    for key, group in _groups(frame, by):
+    behind = []
+    for key, group in _groups(frame.assign(_key=keys_of(frame).array), by):
         problems = _problems(group)
         for name in values:
             if shares[name]:
@@ -40,10 +42,12 @@ def estimate(
             else:
                 found = stats.mean_interval(group[name], problems, bounds)
             rows.append((*key, name, *found))
+            behind.append(group._key[group[name].notna()])
     table = pd.DataFrame(rows, columns=[*by, "measure", "estimate", "low", "high", "n"])
     names = by if isinstance(value, str) else [*by, "measure"]
     unit = "percent" if all(shares.values()) else ""
-    table.attrs["layout"] = {"rows": names, "value": "estimate", "n": "n", "unit": unit, "links": _in_reader(frame)}
+    table.attrs["layout"] = {"rows": names, "value": "estimate", "n": "n", "unit": unit}
+    carry(table, names, behind)
     return table.drop(columns="measure") if isinstance(value, str) else table
 
 
@@ -65,7 +69,8 @@ def compare(
     _columns(frame, [between, "problem_id"])
     is_share = numbers.dropna().between(0, 1).all()
     margin = 0.1 * is_share if margin is None else margin
-    scored = frame.assign(_value=numbers, _cause=_causes(frame, value)).set_index(_problems(frame).rename(None))
+    scored = frame.assign(_value=numbers, _cause=_causes(frame, value), _key=keys_of(frame).array)
+    scored = scored.set_index(_problems(frame).rename(None))
     baseline, rows, sides_of = "baseline_model" if between == "model" else "baseline", [], []
     for key, group in _groups(scored, by):
         sides = {name: side for (name,), side in _groups(group, [between])}
@@ -86,7 +91,8 @@ def compare(
     ]
     table = table.join(pd.DataFrame(verdicts, columns=["verdict", "reason"], dtype="str"))
     shown = {"value": "difference", "n": "n", "unit": "points" if is_share else "", "columns": ["verdict"]}
-    table.attrs["layout"] = {"rows": [*by, between, baseline], **shown, "links": _in_reader(frame)}
+    table.attrs["layout"] = {"rows": [*by, between, baseline], **shown}
+    carry(table, [*by, between, baseline], (_paired_keys(*both) for both in sides_of))
     return table
 
 
@@ -152,9 +158,9 @@ def _main_cause(first: pd.DataFrame, second: pd.DataFrame, between: str) -> str:
     return ". ".join(filter(None, [said, REMEDIES.get(counts.index[0])]))
 
 
-def _in_reader(frame: pd.DataFrame) -> bool:
-    """The report holds attempts, readings and interventions, but no other replies of `study.ask`."""
-    return "continuation" not in frame or "intervention" in frame
+def _paired_keys(first: pd.DataFrame, second: pd.DataFrame) -> list[str]:
+    a, b = (side._key[side._value.notna()] for side in (first, second))
+    return [*a[a.index.isin(b.index)], *b[b.index.isin(a.index)]]
 
 
 def _groups(frame: pd.DataFrame, by: list[str]) -> Iterator[tuple[Any, pd.DataFrame]]:

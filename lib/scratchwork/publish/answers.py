@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from scratchwork.publish.numbers import spelt
 from scratchwork.publish.style import Style
 
 TERMINAL_WIDTH = 110
@@ -26,11 +27,12 @@ class Question(NamedTuple):
 
 
 def with_interval(estimate: float, low: float, high: float, unit: str = "", form: str = "") -> str:
-    """As in "42% (35% to 49%)" for `percent`, and "+12 points (+3 to +21)" for `points`, a difference of shares."""
+    """As in "42.0% (35.1% to 49.3%)" for `percent`, and "+12.5 points (+3.0 to +21.4)" for `points`."""
     if math.isnan(estimate):
         return "unknown"
-    scale, form = (100, form or "+z.0f") if unit == "points" else (1, form or ("z.0%" if unit == "percent" else "z.2f"))
-    middle, *ends = (format(scale * number, form) for number in (estimate, low, high))
+    if unit == "percent" and form.endswith("%"):  # such a form scales the share itself
+        unit = ""
+    middle, *ends = (spelt(number, unit, form) + "%" * (unit == "percent") for number in (estimate, low, high))
     named = middle if unit in ("", "percent") else f"{middle} {unit}"
     return f"{named} ({'no interval' if math.isnan(low) or math.isnan(high) else ' to '.join(ends)})"
 
@@ -56,7 +58,9 @@ def questions(records: Sequence[Any], style: Style) -> list[Question]:
         for each in sorted(record.answers, key=lambda each: style.rank(each["model"])):
             warned = _once([warning["text"] for warning in warnings if _bears_on(warning, each)])
             words = subject(each, style), _closed(each["answer"]), _closed(each["evidence"])
-            asked[each["question"]].append(Answer(*words, _once([each["caveat"]]), each["where"], warned))
+            asked[each["question"]].append(
+                Answer(*words, _once(each.get("caveats", [each["caveat"]])), each["where"], warned)
+            )
     found = []
     given: set[str] = set()
     for question, answers in asked.items():

@@ -1,31 +1,49 @@
 """Turn a tidy frame into a table for a reader, in which each cell knows the attempts behind it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
+from scratchwork.behind import carried, rows_by_label
 from scratchwork.publish.latex import Table
+from scratchwork.publish.numbers import FORMS, spelt
 from scratchwork.publish.style import Style
 from scratchwork.records import STATUSES, StudyError
 
-LAYOUT_KEYS = ("rows", "across", "value", "low", "high", "n", "unit", "form", "columns", "only", "where", "links")
-UNITS = {"": (1, ""), "percent": (100, ".1f"), "points": (100, "+.1f")}
-# A table's column of one of these names says which attempts or readings its row rests on.
-LEADS = (
-    "benchmark", "problem_id", "model", "condition", "status", "donor", "donor_condition", "recipient", "arm",
-    "intervention", "outcome",
+LAYOUT_KEYS = (
+    "rows", "across", "value", "low", "high", "n", "unit", "form", "columns", "only", "where", "links", "headings",
 )  # fmt: skip
-# The other side of a comparison.
-COUNTERPARTS = {"baseline": "condition", "baseline_model": "model", "other_model": "model"}
+HEADINGS = {
+    "p_holm": "p (Holm)",
+    "family_size": "tests in the family",
+    "problem_id": "problem",
+    "cost_usd": "cost (USD)",
+    "donor_condition": "donor's condition",
+}
+SMALLEST = 0.001
+
+
+def stored_layout(frame: pd.DataFrame, layout: Mapping[str, Any]) -> dict[str, Any]:
+    """With what a CSV file would lose: the replies behind each row, and whether the values are counts."""
+    check_layout(frame, layout)
+    stored, flat = dict(layout), _flat(frame)
+    if frame.empty:
+        return {key: value for key, value in layout.items() if key != "where"}
+    if layout.get("value") and not layout.get("unit") and pd.api.types.is_integer_dtype(flat[layout["value"]]):
+        stored.setdefault("form", ",.0f")
+    if not isinstance(layout.get("where"), pd.DataFrame):
+        return stored | {"behind": carried(flat)}
+    labels = [*_label_columns(flat, layout), *_all(layout.get("across")), *layout.get("only", {})]
+    stored["behind"] = rows_by_label(flat, list(dict.fromkeys(labels)), _flat(stored.pop("where")))
+    return stored
 
 
 def check_layout(frame: pd.DataFrame, layout: Mapping[str, Any]) -> None:
     """Raises StudyError in the notebook that saves a table, where it can be mended, and not in the last one."""
-    if unknown := sorted(set(layout) - {"caption", *LAYOUT_KEYS}):
+    if unknown := sorted(set(layout) - {"caption", "behind", *LAYOUT_KEYS}):
         raise StudyError(f"A table's layout has no '{unknown[0]}'. It takes {', '.join(LAYOUT_KEYS)}.")
-    if layout.get("unit", "") not in UNITS:
+    if layout.get("unit", "") not in ("", *FORMS):
         raise StudyError(f"A table's unit is 'percent' or 'points', not '{layout['unit']}'.")
     if layout.get("across") and not layout.get("value"):
         raise StudyError("A table with `across` needs a `value` for its cells.")
@@ -52,81 +70,67 @@ def lay_out(style: Style, name: str, frame: pd.DataFrame, caption: str, **layout
     Without a `value`, the table shows its `columns`, or all, as they are. `only` picks rows by their values.
     """
     check_layout(frame, layout)
+    frame = _flat(frame).reset_index(drop=True)  # a row's number leads to its replies
     if "private" in frame:
         frame = frame[~frame.private.isin([True])]
-    if frame.empty or (frame := _only(_flat(frame), layout.get("only", {}))).empty:
+    if frame.empty or (frame := _only(frame, layout.get("only", {}))).empty:
         return Table(name, pd.DataFrame(), caption, 0)
     labels, across, value = _label_columns(frame, layout), layout.get("across"), layout.get("value")
     others = [column for column in _all(layout.get("columns")) or ([] if value else frame) if column not in labels]
     frame = _in_order(style, frame, labels)
     heads = list(_in_order(style, frame, [across])[across].unique()) if across else [value] * bool(value)
-    fixed = {**{key: names for key, names in layout.get("only", {}).items() if key in LEADS}, **layout.get("where", {})}
+    words = HEADINGS | layout.get("headings", {})
+    texts = {column: _plain(frame[column]) for column in others}
+
+    def named(label: Any) -> str:
+        text = "–" if pd.isna(label) is True else f"{label:g}" if isinstance(label, float) else _word(label)
+        return words.get(text, style.name(text))
 
     lines: dict[Any, list[str]] = {}
     links: dict[tuple[int, int], dict[str, Any]] = {}
     places: dict[Any, int] = {}
-    for number, row in enumerate(frame.to_dict("records")):
-        key = tuple(_plain(row[label]) for label in labels) if across else number
+    for number, row in zip(frame.index, frame.to_dict("records"), strict=True):
+        names = [named(row[label]) for label in labels]
+        key = tuple(str(row[label]) for label in labels) if across else number
         if key not in lines:
-            names = [style.name(_plain(row[label])) for label in labels]
-            places[key], lines[key] = len(lines), [*names, *["–"] * len(heads), *(_plain(row[each]) for each in others)]
-        where = _where(row, [*labels, *_all(across)], fixed)
+            places[key], lines[key] = len(lines), [*names, *["–"] * len(heads), *(texts[c][number] for c in others)]
+        column = len(labels) + (heads.index(row[across]) if across else 0)
         if value:
-            column = len(labels) + (heads.index(row[across]) if across else 0)
-            lines[key][column], links[places[key], column] = _cell(row, layout), where
-        for column, other in enumerate(others, len(labels) + len(heads)):
-            if other in STATUSES and row[other]:
-                links[places[key], column] = where | {"status": other}
-            elif not value and column == len(labels) and other not in STATUSES:
-                links[places[key], column] = where
-    heading = [
-        style.name(_plain(each)) if across and each in heads else _heading(each) for each in (*labels, *heads, *others)
-    ]
-    shown = pd.DataFrame(list(lines.values()), columns=heading)
-    links = {cell: where for cell, where in links.items() if where and layout.get("links", True)}
-    return Table(name, shown, caption, len(labels), links)
+            lines[key][column] = _cell(row, layout)
+        if layout.get("behind") and (rows := layout["behind"][number]) and layout.get("links", True):
+            where = {"rows": rows, **layout.get("where", {})}
+            links[places[key], column] = where
+            for place, other in enumerate(others, len(labels) + len(heads)):
+                if other in STATUSES:
+                    links[places[key], place] = where | {"status": other}
+    heading = [*(words.get(each, _heading(each)) for each in labels), *map(named, heads if across else [])]
+    heading += [words.get(each, _heading(each)) for each in (others if across else [*heads, *others])]
+    return Table(name, pd.DataFrame(list(lines.values()), columns=heading), caption, len(labels), links)
 
 
 def _cell(row: Mapping[Any, Any], layout: Mapping[str, Any]) -> str:
-    scale, usual = UNITS[layout.get("unit", "")]
-    form = layout.get("form") or usual
-
-    def spelt(number: Any) -> str:
-        text = format(number * scale, form) if form else _plain(number)
-        return text if any(digit in text for digit in "123456789") else text.lstrip("+-")
+    def written(number: Any) -> str:
+        is_number = pd.api.types.is_number(number) and not pd.api.types.is_bool(number)
+        return spelt(float(number), layout.get("unit", ""), layout.get("form", "")) if is_number else _word(number)
 
     estimate, low, high = row[layout["value"]], *(row.get(layout.get(end, end)) for end in ("low", "high"))
     if pd.isna(estimate):
         return "n/a"
-    interval = "" if pd.isna(low) or pd.isna(high) else f" [{spelt(low)}, {spelt(high)}]"
-    return spelt(estimate) + interval + (f" ({_plain(row[layout['n']])})" if layout.get("n") else "")
+    interval = "" if pd.isna(low) or pd.isna(high) else f" [{written(low)}, {written(high)}]"
+    return written(estimate) + interval + (f" ({spelt(row[layout['n']], form=',.0f')})" if layout.get("n") else "")
 
 
-def _plain(cell: Any) -> str:
-    if not pd.api.types.is_scalar(cell) or isinstance(cell, str):
-        return str(cell)
-    if pd.isna(cell):
-        return "–"
-    if pd.api.types.is_bool(cell):
-        return "yes" if cell else "no"
-    if not pd.api.types.is_number(cell):
-        return str(cell)
-    if abs(cell) >= 1000 or float(cell).is_integer():
-        return f"{cell:z,.0f}"
-    return f"{cell:z.4g}" if abs(cell) >= 100 else f"{cell:z.3g}"
+def _plain(column: pd.Series) -> pd.Series:
+    """A column of whole numbers is one of counts."""
+    if not pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
+        return column.astype(object).map(_word, na_action="ignore").fillna("–")
+    form = ",.0f" if (column.dropna() % 1 == 0).all() else ""
+    texts = column.astype(object).map(lambda x: f"< {SMALLEST}" if 0 < x < SMALLEST else spelt(x, form=form), "ignore")
+    return texts.fillna("–")
 
 
-def _where(row: Mapping[Any, Any], shown: Sequence[str], fixed: Mapping[str, Any]) -> dict[str, Any]:
-    where = {**fixed, **{key: row[key] for key in LEADS if key in shown and isinstance(row[key], str)}}
-    for column, lead in COUNTERPARTS.items():
-        if column in shown and isinstance(row[column], str) and isinstance(where.get(lead), str):
-            where[lead] = [where[lead], row[column]]
-    if {"pair", "reference"} <= set(shown):  # a pair is named for its first trace, as in forced-reference
-        first = re.fullmatch("(.+)-(?:reference|other-problem)", str(row["pair"]))
-        if plain := re.fullmatch("(.+)-plain", str(row["pair"])):
-            return where | {"condition": [plain[1]]}
-        where["condition"] = [*([first[1]] if first and first[1] != "reference" else []), row["reference"]]
-    return where if set(where) - {"benchmark"} else {}  # a count of a benchmark's items rests on no attempt
+def _word(cell: Any) -> str:
+    return ("yes" if cell else "no") if pd.api.types.is_bool(cell) else str(cell)
 
 
 def _label_columns(frame: pd.DataFrame, layout: Mapping[str, Any]) -> list[str]:

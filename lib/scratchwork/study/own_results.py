@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import pandas as pd
 from IPython.display import Image, display
 
+from scratchwork.behind import rows_of
 from scratchwork.params import Params
 from scratchwork.publish.answers import sentence
 from scratchwork.publish.files import write_figure, write_table
+from scratchwork.publish.numbers import spelt
 from scratchwork.publish.style import Style
-from scratchwork.publish.tables import check_layout
+from scratchwork.publish.tables import stored_layout
 from scratchwork.records import StudyError
 from scratchwork.stages import StageRecord, read_record
 from scratchwork.storage import write_whole
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SCREEN_DPI = 110
+TOUCHES = {"headings", "form", "where", "links"}  # with no other keys than these, an estimate keeps its own layout
 
 
 class OwnResults:
@@ -63,21 +66,26 @@ class OwnResults:
         model: str = "",
         about: str = "",
         evidence: str = "",
-        caveat: str = "",
-        where: Mapping[str, Any] | None = None,
+        caveat: str | Sequence[str] = "",
+        where: pd.DataFrame | Mapping[str, Any] | None = None,
+        rank: int | None = None,
+        figure: str = "",
     ) -> None:
-        """A question's plain answer, which leads the report and the terminal's summary."""
+        """A question's plain answer. That of the lowest `rank` opens the report, with its `figure` and first caveat."""
+        caveats = [text for text in ([caveat] if isinstance(caveat, str) else caveat) if text]
+        behind = {"rows": rows_of(where)} if isinstance(where, pd.DataFrame) else dict(where or {})
         parts = {"question": question, "answer": answer, "model": model, "about": about, "evidence": evidence}
-        given = as_plain_data(parts | {"caveat": caveat, "where": dict(where or {})})
-        self.say(sentence(given, self.style))
+        more = {"caveat": " ".join(caveats), "caveats": caveats, "where": behind, "rank": rank, "figure": figure}
+        self.say(sentence(given := as_plain_data(parts | more), self.style))
         self._add("answer", (question, model, about), given)
 
-    def warn(self, text: str, *, model: str = "", condition: str = "") -> None:
-        """Reaches the terminal at once, and the report. With `model`, it also stands beside that model's answers."""
+    def warn(self, text: str, *, model: str = "", condition: str = "", share: float = 0) -> None:
+        """With `model`, it stands beside that model's answers, ranked by the `share` of attempts that it touches."""
         if text not in self.keeper.ledger.of("warning"):
             print(f"warning: {text}", file=sys.stderr, flush=True)
         if model:
-            self._add("caveat", (text, model, condition), {"text": text, "model": model, "condition": condition})
+            about = {"text": text, "model": model, "condition": condition, "share": float(share)}
+            self._add("caveat", (text, model, condition), about)
         self._add("warning", text)
 
     def skip(self, reason: str) -> None:
@@ -86,26 +94,34 @@ class OwnResults:
         self._add("skip", reason)
 
     def number(
-        self, name: str, value: float, low: float | None = None, high: float | None = None, percent: bool = False
+        self,
+        name: str,
+        value: float,
+        low: float | None = None,
+        high: float | None = None,
+        percent: bool = False,
+        form: str = "",
     ) -> None:
         """A headline number, which becomes a macro in numbers.tex. With `percent`, a share is printed as 0 to 100."""
-        parts = {"value": value, "low": low, "high": high}
-        self.record.numbers[name] = {key: _spelt(part, percent) for key, part in parts.items() if part is not None}
+        parts, unit = {"value": value, "low": low, "high": high}, "percent" if percent else ""
+        self.record.numbers[name] = {key: spelt(part, unit, form) for key, part in parts.items() if part is not None}
         self.keeper.ledger.add("number", name, self.record.numbers[name])
 
     def save_table(self, frame: pd.DataFrame, name: str, caption: str = "", **layout: Any) -> pd.DataFrame:
         """With a caption, the table also reaches the report and the LaTeX. An estimate then gives its macros too."""
-        if caption and not layout and (own := frame.attrs.get("layout")) and {*own["rows"], own["value"]} <= {*frame}:
-            layout = own
-            for row in frame.to_dict("records"):
-                words = " ".join(str(row[label]) for label in own["rows"])
-                self.number(f"{name} {words}".strip(), row[own["value"]], row["low"], row["high"], bool(own["unit"]))
         if layout and not caption:
             raise StudyError(f"The table '{name}' has a layout for the report, so it needs a caption too.")
-        if caption:
-            check_layout(frame, {"caption": caption, **layout})
+        own = frame.attrs.get("layout")
+        if caption and {*layout} <= TOUCHES and own and {*own["rows"], own["value"]} <= {*frame}:
+            layout = own | layout
+            for row in frame.to_dict("records"):
+                words = " ".join([name, *(str(row[label]) for label in own["rows"])])
+                self.number(
+                    words, row[own["value"]], row["low"], row["high"], bool(own["unit"]), layout.get("form", "")
+                )
+        stored = as_plain_data({"caption": caption, **stored_layout(frame, layout)}) if caption else None
         self.keeper.write(f"tables/{checked_name(name)}.csv", lambda path: write_table(frame, path))
-        self._add("table", name, as_plain_data({"caption": caption, **layout}) if caption else None, on_disk=True)
+        self._add("table", name, stored, on_disk=True)
         return frame
 
     def save_frame(self, frame: pd.DataFrame, name: str) -> None:
@@ -182,11 +198,3 @@ def checked_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][\w-]*", name, re.ASCII):
         raise StudyError(f"'{name}' cannot name a file. Use letters, digits, - and _.")
     return name
-
-
-def _spelt(number: float, percent: bool) -> str:
-    if pd.isna(number):
-        return "n/a"
-    if percent:
-        return f"{number * 100:z.1f}"
-    return f"{number:z,.0f}" if abs(number) >= 100 or float(number).is_integer() else f"{number:.3g}"

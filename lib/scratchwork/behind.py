@@ -1,0 +1,91 @@
+"""Which replies stand behind a number. They are known by their keys, packed into a text that a record can hold."""
+
+import base64
+import json
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from scratchwork.records import ATTEMPT_KEY
+
+# A column that marks a kind of reply, and the columns that then tell two such replies apart.
+MARKS = {
+    "donor": ["donor_condition", "arm"],
+    "recipient": ["arm"],
+    "intervention": ["written_by", "probe", "share"],
+    "hint": [],
+}
+
+
+def keys_of(frame: pd.DataFrame) -> pd.Series:
+    """Each row's key as JSON. A reply of `study.ask` may share an attempt's key, so it is known by its `call` too."""
+    if "problem_id" not in frame or frame.empty:
+        return pd.Series("", frame.index)
+    marked = [name for mark, more in MARKS.items() if mark in frame for name in (mark, *more)]
+    keys = frame[[name for name in dict.fromkeys([*ATTEMPT_KEY, *marked]) if name in frame]].reset_index(drop=True)
+    if {"continuation", "conversation"} <= {*frame}:
+        asked = zip(frame.continuation.notna(), frame.conversation, strict=True)
+        keys["call"] = [f"{zlib.crc32(str(text).encode(errors='replace')):x}" if own else None for own, text in asked]
+    distinct = [
+        json.dumps({name: _text(value) for name, value in row.items() if _text(value)})
+        for row in keys.drop_duplicates().to_dict("records")
+    ]
+    places = keys.groupby(list(keys), sort=False, dropna=False, observed=True).ngroup()
+    return pd.Series([distinct[place] for place in places], frame.index)
+
+
+def pack(keys: Iterable[str]) -> str:
+    lines = "\n".join(sorted(set(keys) - {""}))
+    return lines and base64.b64encode(zlib.compress(lines.encode())).decode()
+
+
+def unpack(packed: str) -> list[str]:
+    return zlib.decompress(base64.b64decode(packed)).decode().split("\n") if packed else []
+
+
+def carry(table: pd.DataFrame, labels: Sequence[str], keys: Iterable[Iterable[str]]) -> None:
+    """Makes each row carry its `keys`, under its labels, so that they survive sorting and filtering."""
+    table.attrs["behind"] = {"by": labels, "rows": dict(zip(_names(table, labels), map(pack, keys), strict=True))}
+
+
+def carried(table: pd.DataFrame) -> list[str]:
+    """The packed keys of each row of a result of `estimate` or `compare`. Of any other frame, nothing."""
+    own = table.attrs.get("behind")
+    if not own or not {*own["by"]} <= {*table}:
+        return []
+    return [own["rows"].get(name, "") for name in _names(table, own["by"])]
+
+
+def rows_of(frame: pd.DataFrame) -> str:
+    """The packed keys of a frame of replies, or of all that its estimates rest on."""
+    return pack([key for each in carried(frame) for key in unpack(each)] or keys_of(frame))
+
+
+def rows_by_label(table: pd.DataFrame, labels: Sequence[str], replies: pd.DataFrame) -> list[str]:
+    """For each row of a table, the replies that have its labels. Beside a baseline, the problems that both have."""
+    shared, keys = [name for name in labels if name in replies], keys_of(replies)
+    groups: dict[str, list[str]] = {}
+    for name, key in zip(_names(replies, shared), keys, strict=True):
+        groups.setdefault(name, []).append(key)
+    sides = [table]
+    for baseline in {"baseline", "baseline_model"} & {*table.columns[1:]} - {*replies}:
+        between = table.columns[list(table).index(baseline) - 1]  # as `compare` orders them
+        sides.append(table.assign(**{between: table[baseline]}))
+    found = zip(*([groups.get(name, []) for name in _names(side, shared)] for side in sides), strict=True)
+    return [pack(_on_shared_problems(each)) for each in found]
+
+
+def _on_shared_problems(sides: Sequence[Sequence[str]]) -> list[str]:
+    problems = [{key: tuple(map(json.loads(key or "{}").get, ATTEMPT_KEY[:2])) for key in side} for side in sides]
+    shared = set.intersection(*(set(side.values()) for side in problems))
+    return [key for side in problems for key, problem in side.items() if problem in shared]
+
+
+def _names(frame: pd.DataFrame, labels: Sequence[str]) -> list[str]:
+    return [json.dumps(list(map(_text, row[1:]))) for row in frame[list(labels)].itertuples(name=None)]
+
+
+def _text(value: Any) -> str:
+    return "" if pd.isna(value) is True else f"{value:.10g}" if isinstance(value, float) else str(value)
