@@ -50,6 +50,8 @@ def every_chart(style, models):
     mix = made_up(model=models, episode=EPISODES).assign(share=1 / 7)
     notes = made_up(recipient=models[:3], donor=models, arm=["stripped", "masked"]).assign(note="100%\n(-100)")
     trees = made_up(model=models[:6]).assign(tree=lambda rows: [build_tree([[1], [2], [1]])] * len(rows))
+    readings = made_up(model=models, recipient=["a", "b"]).assign(donors_own=0.95, native_accuracy=0.3)
+    means = made_up(model=models, benchmark=["one", "two"])
     return {
         "accuracy": charts.intervals(
             style,
@@ -97,6 +99,19 @@ def every_chart(style, models):
         ),
         "trees": charts.trees(
             style, trees.assign(words=[["the crates, " * 9, "the sum"]] * len(trees)), "tree", "model", sketch="words"
+        ),
+        "one scale": charts.trees(style, trees, "tree", "model", one_scale=True),
+        "dumbbells": charts.intervals(
+            style, readings, "share", "model", panels="recipient", start="donors_own", lines="native_accuracy"
+        ),
+        "means": charts.scatter(
+            style,
+            means,
+            "share",
+            {"chars": length},
+            hue="model",
+            shapes="benchmark",
+            ends=["low", "high"] + 2 * ["chars"],
         ),
     }
 

@@ -30,6 +30,12 @@ def wrap(text: object, room: float, size: float = SMALL) -> str:
     return "\n".join(line for each in paragraphs for line in break_lines(each, room, partial(width, size=size)))
 
 
+def shortened(text: str, room: float, most_lines: int = 1) -> str:
+    """As many of its first words as fit on so many lines."""
+    lines = wrap(" ".join(text.split())[: 300 * most_lines], room - 0.1).split("\n")
+    return "\n".join(lines[:most_lines]) + "…" * (len(lines) > most_lines)
+
+
 def without_common_start(texts: Sequence[str]) -> list[str]:
     """Texts that begin alike are told apart by their ends, which shortening would cut off."""
     shared = len(commonprefix(list(texts)).rpartition(" ")[0]) if len(set(texts)) > 1 else 0

@@ -8,7 +8,7 @@ from scratchwork.params import Params
 from scratchwork.records import ARMS, CONDITIONS, EPISODES, STATUSES
 
 WIDTHS_IN = {"one_column": 3.3, "two_columns": 6.9}
-GREY = "#8C8C8C"
+GREY, INK = "#8C8C8C", "#333333"
 # Episodes and conditions take Okabe and Ito's colours, and models Paul Tol's. Both sets are colour-blind safe.
 EPISODE_COLOURS = {
     "Read": "#56B4E9",

@@ -10,8 +10,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator
 
 from scratchwork.measures.trees import ROOT
-from scratchwork.publish.lettering import without_common_start, wrap
-from scratchwork.publish.style import EPISODE_COLOURS
+from scratchwork.publish.lettering import shortened, without_common_start
+from scratchwork.publish.style import EPISODE_COLOURS, INK
 
 TINT = 0.3
 MOST_NUMBERED_BRANCHES, MOST_NUMBERED_STEPS = 5, 9  # past these, the numbers would run together
@@ -37,11 +37,13 @@ def _marked(label: str) -> str:
     return f"background:rgba({red},{green},{blue},{TINT});padding:.15em .2em;white-space:pre-wrap"
 
 
-def draw_tree(tree: nx.DiGraph, ax: Axes, colour: str = "#333333", sketch: Sequence[str] | None = None) -> None:
-    """Steps run down from the root, a square, and each new branch lies to the right of the earlier ones.
+def draw_tree(
+    tree: nx.DiGraph, ax: Axes, colour: str | Sequence[str] = INK, sketch: Sequence[str] | None = None, room: int = 0
+) -> None:
+    """Steps run down from the root, a square. Each new branch lies to the right, and a short check is hollow.
 
-    In a narrow tree, each node has the number of its thought. `sketch` gives the words of each step.
-    Axes made with `sharey=True` keep the steps of several trees level.
+    In a narrow tree, each node has the number of its thought. `colour` may give one for each thought, and `sketch` the
+    words of each step. Trees with `room` for as many branches are drawn at one scale.
     """
     column, last_column = {ROOT: 0}, 0
     for parent, child in nx.dfs_edges(tree, ROOT):
@@ -56,29 +58,30 @@ def draw_tree(tree: nx.DiGraph, ax: Axes, colour: str = "#333333", sketch: Seque
         + [(column[child], level[parent] + 0.4), (column[child], level[child])]
         for parent, child in tree.edges
     ]
-    nodes = [node for node in tree if node != ROOT]
-    size = min(16, max(2, 300 / (last_column + 1)))
-    margin = max(1, 0.05 * last_column)
+    thought = {node: index for node, index in tree.nodes(data="thought") if node != ROOT}
+    rims = [colour if isinstance(colour, str) else colour[index] for index in thought.values()]
+    fills = ["white" if tree.nodes[node].get("check") else rim for node, rim in zip(thought, rims, strict=True)]
+    span = max(last_column, room - 1)
+    size, margin = min(16, max(2, 300 / (span + 1))), max(1, 0.05 * span)
     ax.add_collection(LineCollection(edges, colors="#999999", linewidths=0.6, zorder=1))
-    ax.scatter([column[node] for node in nodes], [level[node] for node in nodes], s=size, color=colour, linewidths=0)
-    ax.scatter([0], [0], s=16, marker="s", color=colour, linewidths=0)
+    xs, ys = ([place[node] for node in thought] for place in (column, level))
+    ax.scatter(xs, ys, s=size, facecolors=fills, edgecolors=rims, linewidths=size / 32 + 0.3)
+    ax.scatter([0], [0], s=16, marker="s", color=INK, linewidths=0)
     ax.update_datalim([(0, 1)])
     ax.autoscale(axis="y")
     ax.yaxis.set_inverted(True)
     ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
-    ax.set(xlim=(-margin, last_column + margin), xticks=[], ylabel="step")
+    ax.set(xlim=(-margin, span + margin), xticks=[], ylabel="step")
     if sketch:
         names = step_names(sketch, 2.2)
         ax.set_yticks(list(names), list(names.values()))
-    for node in nodes if last_column < MOST_NUMBERED_BRANCHES and max(level.values()) <= MOST_NUMBERED_STEPS else ():
-        number = str(tree.nodes[node]["thought"] + 1)
-        ax.annotate(number, (column[node], level[node]), (3, 0), textcoords="offset points", va="center", size=6)
+    for node in thought if span < MOST_NUMBERED_BRANCHES and max(level.values()) <= MOST_NUMBERED_STEPS else ():
+        place = column[node], level[node]
+        ax.annotate(str(thought[node] + 1), place, (3, 0), textcoords="offset points", va="center", size=6)
     ax.grid(False)
     ax.spines[["top", "right", "bottom"]].set_visible(False)
 
 
 def step_names(sketch: Sequence[str], room: float) -> dict[float, str]:
     """Each step's number with as many of its words as fit on a line of so many inches."""
-    sketch = without_common_start(sketch)
-    lines = (wrap(f"{step}: {' '.join(words.split())}", room - 0.1).split("\n") for step, words in enumerate(sketch, 1))
-    return {step: first + "…" * bool(rest) for step, (first, *rest) in enumerate(lines, 1)}
+    return {step: shortened(f"{step}: {words}", room) for step, words in enumerate(without_common_start(sketch), 1)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from scratchwork.publish.charts.scales import Axis, Scale, as_axis
+from scratchwork.publish.charts.scales import Axis, Scale, as_axis, spaced
 from scratchwork.publish.charts.series import Columns, Key, listed, looks, plottable, split, title
 from scratchwork.publish.charts.sheets import Panel, RowNames, Sheet, Strip, in_runs
-from scratchwork.publish.style import Style
+from scratchwork.publish.style import INK, Style
 
 DOT = 0.065  # inches between the dots of one row
 BAR = 0.85  # of a row's height
+OPEN: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 5.5, "markerfacecolor": "white", "mew": 0.8}
+DASHED: dict[str, Any] = {"linestyle": "--", "linewidth": 0.8, "color": INK}
 
 
 class _RowPanel(NamedTuple):
@@ -42,6 +44,8 @@ def intervals(
     axis: Axis | str | Mapping[str, Axis | str] | None = None,
     low: str | None = "low",
     high: str | None = "high",
+    start: str | None = None,
+    lines: str | None = None,
     colours: Mapping[str, str] | None = None,
     note: str = "",
 ) -> list[Figure]:
@@ -49,8 +53,9 @@ def intervals(
 
     `panels` lie side by side and share their rows. `sections` lie one under another, each with its own rows.
     An `axis` for each panel, by name, chooses and orders the panels, and gives each its own scale.
+    An open circle at `start` is joined to the dot, and a dashed line crosses each panel at its value of `lines`.
     """
-    numbers = [value, low, high] if low and high else [value]
+    numbers = [column for column in (value, low and high, high and low, start, lines) if column]
     frame = plottable(frame, numbers, [rows, hue, panels, sections])
     if isinstance(axis, Mapping) and len(frame):
         frame = frame[frame[listed(panels)[0]].isin(list(axis))]
@@ -64,9 +69,14 @@ def intervals(
     def draw(ax: Axes, part: pd.DataFrame) -> None:
         for key, own in split(style, part, hue).items():
             y = own["_y"] + (0.7 * ((list(look).index(key) + 0.5) / len(look) - 0.5) if dodged else 0)
-            if len(numbers) > 1:
+            if start:
+                ax.hlines(y, own[start], own[value], color=look[key]["color"], linewidth=3, alpha=0.25)
+                ax.plot(own[start], y, color=look[key]["color"], **OPEN)
+            if low and high:
                 ax.hlines(y, own[low], own[high], color=look[key]["color"])
             ax.plot(own[value], y, linestyle="", clip_on=False, **look[key])
+        for at in part[lines].dropna().unique() if lines else ():
+            ax.axvline(at, **DASHED)
         for row in range(1, round(max(ax.get_ylim()) + 0.5), 2):
             ax.axhspan(row - 0.5, row + 0.5, color="black", alpha=0.045, linewidth=0)
         ax.grid(axis="x")
@@ -82,7 +92,10 @@ def intervals(
     else:
         scale = Scale(as_axis(axis, value), frame[numbers])
         shown = [_RowPanel(part, draw, scale, title(style, key)) for key, part in parts.items()]
-    legend = {title(style, key): Line2D([], [], **each) for key, each in look.items() if key}
+    legend = {title(style, key) or spaced(value): Line2D([], [], **each) for key, each in look.items() if key or start}
+    for column, mark in ((start, OPEN | {"color": INK}), (lines, DASHED)):
+        if column and frame[column].notna().any():
+            legend[spaced(column)] = Line2D([], [], **mark)
     least = 0.1 + DOT * (len(look) if dodged else 2)
     return _pages(style, frame, rows, sections, shown, least, legend, note)
 

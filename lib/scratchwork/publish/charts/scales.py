@@ -29,7 +29,11 @@ class Axis(NamedTuple):
 
 
 def as_axis(axis: Axis | str | None, column: object) -> Axis:
-    return axis if isinstance(axis, Axis) else Axis(str(column).replace("_", " ") if axis is None else axis)
+    return axis if isinstance(axis, Axis) else Axis(spaced(column) if axis is None else axis)
+
+
+def spaced(column: object) -> str:
+    return str(column).replace("_", " ")
 
 
 class Scale:
