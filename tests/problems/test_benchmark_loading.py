@@ -4,8 +4,10 @@ import base64
 import json
 import os
 import pickle
+import random
 import zlib
 from collections import Counter
+from pathlib import Path
 from unittest.mock import Mock
 
 import huggingface_hub
@@ -14,6 +16,7 @@ import pytest
 from huggingface_hub.errors import GatedRepoError
 from pyarrow import parquet
 
+from scratchwork.params import read_params
 from scratchwork.params.benchmarks import BenchmarkSpec
 from scratchwork.problems import generate_problems, load_benchmark, sources
 from scratchwork.problems.code_tests import read_tests, unpack
@@ -121,6 +124,36 @@ def test_a_balanced_subset(load, exam):
     for size, counts in ((8, {"Physics": 4, "Other": 4}), (14, {"Physics": 9, "Other": 5})):
         benchmark = load(**exam, size=size, balanced=True, exclude_categories=["math"])
         assert Counter(problem.category for problem in benchmark.problems) == counts
+
+
+def published_design(source, path):
+    benchmarks = read_params(Path(__file__).parents[2] / "params" / "paper.yaml").benchmarks
+    return next(spec for spec in benchmarks if spec.source == source).model_dump() | {"path": path}
+
+
+@pytest.mark.parametrize("seed", [2026, 1])
+def test_the_published_subset_of_hle(load, tmp_path, seed):
+    larger = ["Biology/Medicine", "Computer Science/AI"]
+    others = ["Chemistry", "Engineering", "Humanities/Social Science", "Physics", "Other"]
+    rows = [
+        {"id": f"{category}{n}", "question": "Made up?", "image": "", "answer": "B" * (n % 2), "category": category}
+        for category in ("Math", *others, *larger)
+        for n in range(40)
+    ]
+    write_parquet(tmp_path / "exam", sources.HLE, rows)
+    problems = load(**published_design("hle", "exam") | {"seed": seed}).problems
+    assert Counter(each.category for each in problems) == dict.fromkeys(larger, 15) | dict.fromkeys(others, 14)
+    assert all(each.answer for each in problems)
+
+
+def test_the_published_subset_of_livecodebench(load, tmp_path):
+    newest, older = [f"new{n}" for n in range(80)], [f"old{n}" for n in range(70)]
+    (tmp_path / "test6.jsonl").write_text("".join(map(contest_line, newest)))
+    easy = contest_line("a", difficulty="easy")
+    (tmp_path / "test5.jsonl").write_text(easy + "".join(map(contest_line, [*older, "arc189_a"])))
+    drawn = random.Random(2026).sample(sorted([*older, "arc189_a"]), 20)
+    chosen = set(ids(load(**published_design("livecodebench", "."))))
+    assert len(chosen) == 100 and chosen >= {*newest, *drawn} - {"arc189_a"} and "arc189_a" not in chosen
 
 
 def test_subsets_are_seeded_and_nested(load, exam):

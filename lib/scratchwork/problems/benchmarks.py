@@ -6,11 +6,12 @@ from pathlib import Path
 
 from scratchwork.params.benchmarks import BenchmarkSpec
 from scratchwork.params.reading import locate
+from scratchwork.problems.choices import LETTERED
 from scratchwork.problems.code_tests import read_tests
 from scratchwork.problems.files import read_problems, without_repeats
 from scratchwork.problems.generator import generate_problems
 from scratchwork.problems.hub import HubFiles, fetched_files, local_files
-from scratchwork.problems.livecodebench import read_livecodebench, release_file
+from scratchwork.problems.livecodebench import read_livecodebench
 from scratchwork.problems.sources import SOURCES, Source
 from scratchwork.problems.subsets import choose
 from scratchwork.records import Benchmark, Grader, Problem, StudyError
@@ -30,7 +31,8 @@ def load_benchmark(spec: BenchmarkSpec, params_dir: Path, offline: bool = False)
     elif copy:
         problems, origin = choose(_read_own(copy, spec), spec), copy.name
     else:
-        problems, origin = _generated(spec), f"generated with seed {spec.seed}, {spec.level}".removesuffix(", easy")
+        problems = generate_problems(spec.size or GENERATED_SIZE, spec.seed, spec.level)
+        origin = f"generated with seed {spec.seed}, {spec.level}".removesuffix(", easy")
     grader = spec.grader or source.grader
     checked = tuple(_fit_for(grader, problem, spec) for problem in problems)
     return Benchmark(spec.name, checked, grader, spec.private or source.private, origin)
@@ -39,28 +41,18 @@ def load_benchmark(spec: BenchmarkSpec, params_dir: Path, offline: bool = False)
 def _source_name(spec: BenchmarkSpec) -> str:
     """The empty string for a user's own file."""
     name = re.sub(r"[\s-]", "_", (spec.source or spec.name).casefold())
-    if name in SOURCES or (name == "generated" and not spec.path):
-        return name
-    if spec.path and not spec.source:
+    if spec.path and not spec.source and name not in SOURCES:
         return ""
-    if name == "generated":
-        raise StudyError(f"The benchmark '{spec.name}' is generated, so it takes no `path`.")
-    fault = f"has the unknown source '{spec.source}'" if spec.source else "needs a `path` or a `source`"
-    raise StudyError(f"The benchmark '{spec.name}' {fault}. The sources are: generated, {', '.join(SOURCES)}.")
-
-
-def _generated(spec: BenchmarkSpec) -> list[Problem]:
-    if spec.categories or spec.exclude_categories:
-        raise StudyError(
-            f"The benchmark '{spec.name}' is generated from every category in turn, so it takes no filter."
-        )
-    return generate_problems(spec.size or GENERATED_SIZE, spec.seed, spec.level)
+    if name not in ("generated", *SOURCES):
+        fault = f"has the unknown source '{spec.source}'" if spec.source else "needs a `path` or a `source`"
+        raise StudyError(f"The benchmark '{spec.name}' {fault}. The sources are: generated, {', '.join(SOURCES)}.")
+    if name == "generated" and (spec.path or spec.categories or spec.exclude_categories):
+        raise StudyError(f"The benchmark '{spec.name}' is generated, so it takes no `path` and no filter.")
+    return name
 
 
 def _read_own(path: Path, spec: BenchmarkSpec) -> list[Problem]:
-    return read_problems(
-        path, columns=spec.columns, sheet=spec.sheet, encoding=spec.encoding, first_choice=spec.first_choice
-    )
+    return read_problems(path, **spec.model_dump(include={"columns", "sheet", "encoding", "first_choice"}))
 
 
 def _published(name: str, spec: BenchmarkSpec, copy: Path | None, offline: bool) -> tuple[list[Problem], str]:
@@ -75,7 +67,10 @@ def _published(name: str, spec: BenchmarkSpec, copy: Path | None, offline: bool)
         return local_files(part, copy, alone=not joined) if copy else fetched_files(part, offline)
 
     if name == "livecodebench":
-        releases = [parts[0]._replace(pattern=release_file(release)) for release in spec.releases]
+        # Each file holds the problems that are new in its release.
+        releases = [
+            parts[0]._replace(pattern=f"test{name[1:] if name != 'v1' else ''}.jsonl") for name in spec.releases
+        ]
         return read_livecodebench(list(dict.fromkeys(path for each in releases for path in paths(each))), spec), origin
     problems = without_repeats(
         (str(path), replace(problem, id=f"{part.name}-{problem.id}") if joined else problem)
@@ -83,13 +78,13 @@ def _published(name: str, spec: BenchmarkSpec, copy: Path | None, offline: bool)
         for path in paths(part)
         for problem in (source.read(path) if source.read else _read_own(path, spec))
     )
-    return choose(problems, spec), f"{origin} ({len(problems)} problems)"
+    return choose(problems, spec, source.favoured), f"{origin} ({len(problems)} problems)"
 
 
 def _fit_for(grader: Grader, problem: Problem, spec: BenchmarkSpec) -> Problem:
     """A key that the grader cannot use is found now, before any call is paid for."""
     place = f"{spec.path or spec.name}, problem '{problem.id}'"
-    if grader == "choice" and not re.fullmatch(r"\(?[A-Za-z][.)]?|[A-Z](?:[,; ]+[A-Z])+", problem.answer):
+    if grader == "choice" and not LETTERED.fullmatch(problem.answer):
         raise StudyError(f"{place}: the choice grader needs a letter as the answer.")
     if grader != "code":
         return problem

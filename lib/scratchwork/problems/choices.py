@@ -11,6 +11,7 @@ from scratchwork.records import Problem, StudyError
 
 PREFIXES = ("", "option_", "choice_")
 OPTION_COLUMNS = [prefix + letter for prefix in PREFIXES for letter in "abcdefghij"]
+LETTERED = re.compile(r"\(?[A-Za-z][.)]?|[A-Z](?:[,; ]+[A-Z])+")  # an answer that names options
 # How an option is marked, and how many marks in a row show that they are options.
 OPTION_MARKS = ((r"\n[ \t]*\(?{}[.):]\s", 2), (r"(?<!\w)\({}\)|\s{}[.)]\s", 3))
 
@@ -45,17 +46,14 @@ def with_choices(problem: Problem, row: Row, keys: list[str], first_choice: int 
 
 
 def _in_columns(row: Row) -> list[str]:
+    answers = [as_text(value).strip() for key, value in row.values.items() if "answer" in key] or [""]
     for prefix in PREFIXES:
         cells = (as_text(row.values.get(prefix + letter)).strip() for letter in "abcdefghij")
         options = list(itertools.takewhile(bool, cells))
         # Columns a, b and c of numbers are more likely a problem's parameters.
-        if len(options) > 1 and (prefix or not all(re.fullmatch(r"-?[\d.]+", cell) for cell in _answer_cells(row))):
+        if len(options) > 1 and (prefix or not all(re.fullmatch(r"-?[\d.]+", cell) for cell in answers)):
             return options
     return []
-
-
-def _answer_cells(row: Row) -> list[str]:
-    return [as_text(value).strip() for key, value in row.values.items() if "answer" in key] or [""]
 
 
 def _listed(value: Any, place: str) -> list[str]:
@@ -72,7 +70,7 @@ def _listed(value: Any, place: str) -> list[str]:
 def _letter(answer: str, options: list[str], first_choice: int | None, place: str) -> str:
     letters = LETTERS[: len(options)]
     named = re.findall(r"[A-Z]", answer.upper())
-    if re.fullmatch(r"\(?[A-Za-z][.)]?|[A-Z](?:[,; ]+[A-Z])+", answer) and set(named) <= set(letters):
+    if LETTERED.fullmatch(answer) and set(named) <= set(letters):
         return ", ".join(named)
     position = int(answer) if re.fullmatch(r"[0-9]{1,2}", answer) else None
     if position is not None and first_choice is not None and 0 <= position - first_choice < len(options):

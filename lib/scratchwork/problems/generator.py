@@ -2,14 +2,12 @@
 
 import random
 import re
-from collections.abc import Sequence
-from typing import TypeVar
 
 from scratchwork.problems.families import FAMILIES, NAMES, Family, Operator
-from scratchwork.problems.harder import hard_story
+from scratchwork.problems.harder import hard_story, pick
+from scratchwork.problems.marked_steps import OPERATIONS
 from scratchwork.records import Level, Problem, Step
 
-T = TypeVar("T")
 STEP_COUNTS = (2, 3, 4, 5, 6)
 LARGEST_VALUE = 999
 
@@ -40,7 +38,7 @@ def _problem(seed: int, index: int) -> Problem:
 
 def _story(draw: random.Random, family: Family, step_count: int) -> tuple[str, list[Step]]:
     """The story ends early where no event fits the amount reached."""
-    name, value = _pick(draw, NAMES), _pick(draw, range(12, 61))
+    name, value = pick(draw, NAMES), pick(draw, range(12, 61))
     sentences, events = [family.opening.format(name=name, n=value)], list(family.events)
     steps: list[Step] = []
     for position in range(step_count):
@@ -51,31 +49,22 @@ def _story(draw: random.Random, family: Family, step_count: int) -> tuple[str, l
         ]
         if not fitting:
             break
-        event = _pick(draw, fitting)
+        event = pick(draw, fitting)
         events.remove(event)
-        operand = _pick(draw, _operands(event.operator, value))
-        result = _apply(value, event.operator, operand)
-        link = "First" if position == 0 else "Finally" if position == step_count - 1 else _pick(draw, ("Then", "Next"))
+        operand = pick(draw, _operands(event.operator, value))
+        result = int(OPERATIONS[event.operator](value, operand))
+        link = "First" if position == 0 else "Finally" if position == step_count - 1 else pick(draw, ("Then", "Next"))
         sentences.append(f"{link}, {event.sentence.format(name=name, n=operand)}.")
         steps.append(Step(f"{family.quantity} after {event.label}", value, event.operator, operand, result))
         value = result
     return " ".join([*sentences, family.question.format(name=name)]), steps
 
 
-def _pick(draw: random.Random, options: Sequence[T]) -> T:
-    # Of all its methods, Python promises the same sequence in every version for random() alone.
-    return options[int(draw.random() * len(options))]
-
-
 def _operands(operator: Operator, value: int) -> list[int]:
     if operator == "/":
         return [divisor for divisor in range(2, 7) if value % divisor == 0 and value // divisor > 3]
     candidates = range(2, 6) if operator == "*" else range(3, 41)
-    return [operand for operand in candidates if 3 < _apply(value, operator, operand) <= LARGEST_VALUE]
-
-
-def _apply(left: int, operator: Operator, right: int) -> int:
-    return {"+": left + right, "-": left - right, "*": left * right, "/": left // right}[operator]
+    return [operand for operand in candidates if 3 < OPERATIONS[operator](value, operand) <= LARGEST_VALUE]
 
 
 def _hides_answer(statement: str, steps: list[Step]) -> bool:

@@ -45,6 +45,11 @@ SETTINGS = (
 HARMLESS_ASIDES = ("The {place} is {{n}} years old.", "The {place} is {{n}} miles from town.")
 
 
+def pick(draw: random.Random, options: Sequence[T]) -> T:
+    # Of all its methods, Python promises the same sequence in every version for random() alone.
+    return options[int(draw.random() * len(options))]
+
+
 class Unfit(Exception):
     """The numbers drawn lead to an amount that is not a whole number above one."""
 
@@ -56,12 +61,8 @@ class Story:
     sentences: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
 
-    def pick(self, options: Sequence[T]) -> T:
-        # Of all its methods, Python promises the same sequence in every version for random() alone.
-        return options[int(self.draw.random() * len(options))]
-
     def number(self, low: int, high: int) -> int:
-        return self.pick(range(low, high + 1))
+        return pick(self.draw, range(low, high + 1))
 
     def say(self, sentence: str) -> None:
         self.sentences.append(sentence.format(**self.setting._asdict()))
@@ -82,7 +83,7 @@ def _by_the_hour(story: Story, who: str) -> int:
 
 
 def _by_minutes(story: Story, who: str) -> int:
-    batch, minutes, hours = story.number(4, 19), story.pick((8, 12, 15, 18, 24, 40, 45)), story.number(2, 6)
+    batch, minutes, hours = story.number(4, 19), pick(story.draw, (8, 12, 15, 18, 24, 40, 45)), story.number(2, 6)
     story.say(f"{who} {{made}} {batch} {{things}} every {minutes} minutes for {hours} hours.")
     worked = story.step(f"the number of minutes that {who} worked", hours, "*", 60)
     rounds = story.step(f"the number of {who}'s rounds", worked, "/", minutes)
@@ -90,7 +91,7 @@ def _by_minutes(story: Story, who: str) -> int:
 
 
 def _percent_backwards(story: Story, who: str) -> int:
-    morning, percent, sign = story.number(40, 240), story.pick(PERCENTAGES), story.pick((1, -1))
+    morning, percent, sign = story.number(40, 240), pick(story.draw, PERCENTAGES), pick(story.draw, (1, -1))
     than = "more" if sign > 0 else "fewer"
     story.say(f"{who} {{made}} {morning} {{things}} in the morning, which is {percent}% {than} than in the afternoon.")
     afternoon = story.step(f"{who}'s number in the afternoon", morning, "/", (100 + sign * percent) / 100)
@@ -99,7 +100,7 @@ def _percent_backwards(story: Story, who: str) -> int:
 
 def _times_backwards(story: Story, who: str) -> int:
     first, gap, times = story.number(50, 220), story.number(5, 29), story.number(2, 5)
-    than = story.pick(("more", "fewer"))
+    than = pick(story.draw, ("more", "fewer"))
     story.say(
         f"{who} {{made}} {first} {{things}} before lunch, which is {gap} {than} than {times} times the number that "
         f"{who} {{made}} after lunch."
@@ -110,14 +111,14 @@ def _times_backwards(story: Story, who: str) -> int:
 
 
 def _with_losses(story: Story, who: str) -> int:
-    loads, each, percent = story.number(4, 16), story.number(12, 45), story.pick(PERCENTAGES[:6])
+    loads, each, percent = story.number(4, 16), story.number(12, 45), pick(story.draw, PERCENTAGES[:6])
     story.say(f"{who} {{made}} {loads} batches of {each} {{things}}, but had to throw away {percent}% of them.")
     before = story.step(f"the number that {who} {{made}}", loads, "*", each)
     return story.step(f"the number that {who} kept", before, "*", (100 - percent) / 100)
 
 
 def _speeding_up(story: Story, who: str) -> int:
-    first, percent = story.number(24, 160), story.pick(PERCENTAGES)
+    first, percent = story.number(24, 160), pick(story.draw, PERCENTAGES)
     story.say(f"{who} {{made}} {first} {{things}} in a first shift, and {percent}% more than that in a second shift.")
     second = story.step(f"{who}'s number in the second shift", first, "*", (100 + percent) / 100)
     return story.step(f"{who}'s total", first, "+", second)
@@ -147,7 +148,7 @@ def _evening_out(story: Story, amounts: dict[str, int]) -> str:
 
 
 def _share_of_an_order(story: Story, amounts: dict[str, int]) -> str:
-    percent = story.pick(PERCENTAGES[2:])
+    percent = pick(story.draw, PERCENTAGES[2:])
     story.say(f"Together, their {{things}} make up {percent}% of an order.")
     together = _together(story, amounts)
     order = story.step("the size of the order", together, "/", percent / 100)
@@ -156,7 +157,7 @@ def _share_of_an_order(story: Story, amounts: dict[str, int]) -> str:
 
 
 def _after_a_gift(story: Story, amounts: dict[str, int]) -> str:
-    percent, price = story.pick(PERCENTAGES[:6]), story.number(3, 9)
+    percent, price = pick(story.draw, PERCENTAGES[:6]), story.number(3, 9)
     story.say(f"They give {percent}% of their {{things}} to a school and sell the rest for ${price} each.")
     sold = story.step("the number sold", _together(story, amounts), "*", (100 - percent) / 100)
     story.step("the number of dollars earned", sold, "*", price)
@@ -177,15 +178,15 @@ def hard_story(draw: random.Random, index: int, clear: bool) -> tuple[str, list[
     """The statement, its steps and its setting. Settings, first parts and endings go round in turn."""
     setting, first, ending = SETTINGS[index % len(SETTINGS)], PARTS[index % len(PARTS)], ENDINGS[index % len(ENDINGS)]
     asides = [aside.format(place=setting.place) for aside in HARMLESS_ASIDES] if clear else setting.asides
-    second = Story(draw, setting).pick([part for part in PARTS if part is not first])
+    second = pick(draw, [part for part in PARTS if part is not first])
     while True:
         story = Story(draw, setting)
-        one = story.pick(NAMES)
-        other = story.pick([name for name in NAMES if name != one])
+        one = pick(draw, NAMES)
+        other = pick(draw, [name for name in NAMES if name != one])
         story.say(f"{one} and {other} spent a day working at the {{place}}.")
         try:
             amounts = {one: first(story, one), other: second(story, other)}
-            story.say(story.pick(asides).format(n=story.number(6, 38)))
+            story.say(pick(draw, asides).format(n=story.number(6, 38)))
             story.say(ending(story, amounts))
         except Unfit:
             continue

@@ -1,8 +1,9 @@
 """The files of a hub data set: from a local copy, the hub's cache, or the hub."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scratchwork.records import StudyError
 
@@ -29,37 +30,30 @@ def local_files(files: HubFiles, copy: Path, alone: bool = True) -> list[Path]:
 
 def fetched_files(files: HubFiles, offline: bool) -> list[Path]:
     """A pinned revision never changes, so once it is in the cache the hub is not asked again."""
-    pinned = re.fullmatch(r"[0-9a-f]{40}", files.revision)
-    if (pinned or offline) and (found := _snapshot(files, cache_only=True)):
-        return found
-    if offline:
-        raise StudyError(f"{files.repository} is not in the cache. Run once online, or give a local copy as `path`.")
-    if found := _snapshot(files, cache_only=False):
-        return found
-    raise StudyError(f"Got no {files.pattern} from {files.repository} at {files.revision}. Give a copy as `path`.")
-
-
-def _snapshot(files: HubFiles, cache_only: bool) -> list[Path]:
     from huggingface_hub import errors, snapshot_download
 
+    def snapshot(**how: bool) -> list[Path]:
+        asked: dict[str, Any] = {"repo_type": "dataset", "revision": files.revision, "allow_patterns": files.pattern}
+        return sorted(Path(snapshot_download(files.repository, **asked | how)).glob(files.pattern))
+
+    # The hub's client passes on the errors of its several transports.
+    with suppress(Exception):
+        if (offline or re.fullmatch(r"[0-9a-f]{40}", files.revision)) and (found := snapshot(local_files_only=True)):
+            return found
+    if offline:
+        raise StudyError(f"{files.repository} is not in the cache. Run once online, or give a local copy as `path`.")
     try:
-        folder = snapshot_download(
-            files.repository,
-            repo_type="dataset",
-            revision=files.revision,
-            allow_patterns=files.pattern,
-            local_files_only=cache_only,
-        )
+        found = snapshot(local_files_only=False)
     except errors.GatedRepoError:
         raise StudyError(
             f"{files.repository} is gated. Accept its terms at https://huggingface.co/datasets/{files.repository}, "
             "then set HF_TOKEN or run `hf auth login`."
         ) from None
-    except Exception as error:  # the hub's client passes on the errors of its several transports
-        if cache_only:
-            return []
+    except Exception as error:
         raise StudyError(
             f"Cannot fetch {files.repository} at {files.revision[:12]} ({type(error).__name__}). "
             "Check the connection, the revision and any HF_TOKEN, or give a local copy as `path`."
         ) from None
-    return sorted(Path(folder).glob(files.pattern))
+    if not found:
+        raise StudyError(f"Got no {files.pattern} from {files.repository} at {files.revision}. Give a copy as `path`.")
+    return found

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import re
 import zlib
 from collections.abc import Container, Iterator, Sequence
@@ -10,7 +11,7 @@ from pathlib import Path
 from scratchwork.params.benchmarks import BenchmarkSpec
 from scratchwork.problems.code_tests import CodeTests
 from scratchwork.problems.files import without_repeats
-from scratchwork.problems.published import checked_cells
+from scratchwork.problems.sources import checked_cells
 from scratchwork.problems.subsets import choose
 from scratchwork.records import Problem, StudyError
 
@@ -27,29 +28,29 @@ USE_STARTER = "Write the solution in Python, starting from this code.\n\n```pyth
 USE_STDIN = "Write a Python program that reads the input from standard input and prints the answer to standard output."
 
 
-def release_file(release: str) -> str:
-    """The file of the problems that are new in that release."""
-    return "test.jsonl" if release == "v1" else f"test{release[1:]}.jsonl"
-
-
 def read_livecodebench(paths: Sequence[Path], spec: BenchmarkSpec) -> list[Problem]:
     """One pass draws the subset, from the earlier files first, and a second keeps the tests of those drawn."""
-    outlines, turn, lines = [], {}, {}
-    for rank, path in enumerate(paths):
+    outlines, faulty = [], set()
+    lines: dict[Path, dict[str, int]] = {path: {} for path in paths}
+    for path in paths:
         for number, place, cells in _lines(path):
-            slug = re.sub(r"[^a-z0-9]+", "-", cells["question_title"].lower()).strip("-")
-            if not ERRATA & {cells["question_id"], slug}:
-                outlines.append((place, Problem(cells["question_id"], "", "", cells["difficulty"])))
-                turn[cells["question_id"]], lines[cells["question_id"]] = rank, number
-    chosen = choose(without_repeats(outlines), spec, turn)
-    return [
-        _problem(place, cells)
-        for rank, path in enumerate(paths)
-        for _, place, cells in _lines(path, {lines[each.id] for each in chosen if turn[each.id] == rank})
-    ]
+            name, slug = cells["question_id"], re.sub(r"[^a-z0-9]+", "-", cells["question_title"].lower()).strip("-")
+            outlines.append((place, Problem(name, "", "", cells["difficulty"])))
+            lines[path][name] = number
+            if ERRATA & {name, slug}:
+                faulty.add(name)
+
+    def pile(path: Path, eligible: list[Problem]) -> list[Problem]:
+        """Sorted by id and then drawn, as by Luo et al. (2026). Errata go afterwards, so that they move no other."""
+        own = sorted((each for each in eligible if each.id in lines[path]), key=lambda each: each.id)
+        return [each for each in random.Random(spec.seed).sample(own, len(own)) if each.id not in faulty]
+
+    chosen = choose(without_repeats(outlines), spec, piles=lambda eligible: [pile(path, eligible) for path in paths])
+    wanted = {path: {lines[path].get(each.id) for each in chosen} for path in paths}
+    return [_problem(place, cells) for path in paths for _, place, cells in _lines(path, wanted[path])]
 
 
-def _lines(path: Path, wanted: Container[int] | None = None) -> Iterator[tuple[int, str, dict[str, str]]]:
+def _lines(path: Path, wanted: Container[int | None] | None = None) -> Iterator[tuple[int, str, dict[str, str]]]:
     place = str(path)
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb", buffering=2**20) as file:
