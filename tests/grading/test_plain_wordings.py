@@ -93,6 +93,7 @@ def test_an_option_that_is_only_discussed_earns_nothing(reply):
         ("14/3", "Therefore, the value of $f(2)$ is $\\frac{14}{3}$."),
         ("(3, \\pi/2)", "So the polar coordinates of \\((0,3)\\) are:\n\n$$\n(3, \\frac{\\pi}{2})\n$$"),
         ("7", "Thus, the number of test scores between 10 and 20 that are not prime is 7."),
+        ("111", "888 pears / 8 an hour = 111 hours\n\nThe helper will need 111 hours to pick the remaining pears."),
         ("7", "We count them all.\n\n7"),
         ("y = 2x + 3", "Hence the line is $y = 2x + 3$."),
         ("1, 2", "Thus the roots are $1$ and $2$."),
@@ -135,6 +136,7 @@ def test_a_closing_statement_counts_only_under_stated(gold, reply):
         "Check: 3 * 4 = 12.",
         "We add them up and see that she has 12",
         "So he works for 12 days.",
+        "3 * 4 = 12, and 12 + 3 = 15.\nThe helper picks 12 pears.",
         "The answer is 8. So there are 12 in all.",
     ],
 )

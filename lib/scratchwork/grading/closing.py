@@ -49,7 +49,7 @@ def closing_answer(reply: str) -> str | None:
         return _result(emphasized[0]) if len(emphasized) == 1 else None
     sentence = sentence.replace("**", "")
     values = list(VALUE.finditer(sentence))
-    return _equation_result(sentence, values) or _asserted(sentence, values)
+    return _equation_result(sentence, values) or _asserted(sentence, values, _last_result(reply))
 
 
 def closing_choice(reply: str) -> str | None:
@@ -111,13 +111,21 @@ def _equation_result(sentence: str, values: list[re.Match[str]]) -> str | None:
     return ", ".join(_result(end[0]) for end in [*finals, ends[-1]])
 
 
-def _asserted(sentence: str, values: list[re.Match[str]]) -> str | None:
+def _last_result(reply: str) -> str:
+    """The number on which the last equation ends."""
+    _, equals, rest = reply[-4 * LONGEST_STATEMENT :].rpartition("=")
+    return found[1] if equals and (found := re.match(rf"\s*({NUMBER})", rest)) else ""
+
+
+def _asserted(sentence: str, values: list[re.Match[str]], last_result: str) -> str | None:
+    """A sentence with any verb concludes if it says "so", or restates what was last worked out."""
     if not values or not re.search(r"[.!$]\Z|\\[\])]\Z", sentence) or re.search(r"=", VALUE.sub("", sentence)):
         return None
     claimed = [n for n, value in enumerate(values) if ASSERTING.search(sentence[: value.start()])]
     free = [n for n, value in enumerate(values) if not CIRCUMSTANCE.search(sentence[: value.start()])]
-    if not claimed and len(free) == 1 and (CONCLUDING.search(sentence) or "=" in values[free[0]][0]):
-        claimed = free
+    if not claimed and len(free) == 1:
+        only = values[free[0]][0]
+        claimed = free if CONCLUDING.search(sentence) or "=" in only or only == last_result else []
     if not claimed:
         return None
     first = last = claimed[-1]

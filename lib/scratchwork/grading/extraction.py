@@ -149,7 +149,7 @@ def _boxes(reply: str) -> list[Claim] | None:
         if not reply.startswith("{", start):
             if bare := re.compile(r"-?\d[\d./]*(?=[\s$]|\Z)|[A-Z]\b").match(reply, start):
                 claims.append(Claim(opening.start(), bare.end(), bare[0]))
-        elif (end := _closing_brace(reply, start)) is None:
+        elif (end := closing_brace(reply, start)) is None:
             if not claims:
                 return None
         elif (
@@ -159,7 +159,7 @@ def _boxes(reply: str) -> list[Claim] | None:
     return claims
 
 
-def _closing_brace(text: str, start: int) -> int | None:
+def closing_brace(text: str, start: int) -> int | None:
     depth = 0
     for brace in re.compile(r"\\.|[{}]").finditer(text, start, start + 50 * LONGEST_LINE):
         depth += (brace[0] == "{") - (brace[0] == "}")

@@ -93,32 +93,24 @@ def run_program(
             pass_fds=passed,
             start_new_session=True,
         )
-        overran = _wait(process, WALL_TIME_FACTOR * time_limit_s + 1)
-        output, errors = (_read(file, output_bytes) for file in (stdout, stderr))
+        _wait(process, WALL_TIME_FACTOR * time_limit_s + 1)
+        output, errors = (
+            os.pread(file.fileno(), output_bytes, 0).decode(errors="replace") for file in (stdout, stderr)
+        )
     last_error = errors.strip().rpartition("\n")[2][:200]
     if CAPS_RECURSION_IN_C and last_error.startswith("RecursionError") and not job.get("plain_cache"):
         return run_program(job | {"plain_cache": True}, stdin, time_limit_s, memory_mb, sandboxed, output_bytes)
-    return Outcome(_ending(process.returncode, overran, errors), output, last_error)
+    return Outcome(_ending(process.returncode, errors), output, last_error)
 
 
-def _read(file: IO[bytes], most: int) -> str:
-    file.seek(0)
-    return file.read(most).decode(errors="replace")
-
-
-def _wait(process: subprocess.Popen[bytes], seconds: float) -> bool:
-    """Whether the time ran out. Whatever happens, nothing of the process's group is left."""
-    overran = threading.Event()
+def _wait(process: subprocess.Popen[bytes], seconds: float) -> None:
+    """Kills it when the time is up. Whatever happens, nothing of its group is left."""
 
     def end_group() -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
 
-    def time_out() -> None:
-        overran.set()
-        end_group()
-
-    timer = threading.Timer(seconds, time_out)
+    timer = threading.Timer(seconds, end_group)
     timer.start()
     try:
         process.wait()
@@ -126,14 +118,13 @@ def _wait(process: subprocess.Popen[bytes], seconds: float) -> bool:
         timer.cancel()
         end_group()
         process.wait()
-    return overran.is_set()
 
 
-def _ending(code: int, overran: bool, errors: str) -> Ending:
+def _ending(code: int, errors: str) -> Ending:
     stopped_by = -code if code < 0 else code - 128  # bubblewrap reports a signal as a shell does
     if "started\n" not in errors[:10_000]:
         return "error"
-    if overran or stopped_by in (signal.SIGXCPU, signal.SIGKILL):
+    if stopped_by in (signal.SIGXCPU, signal.SIGKILL):
         return "timeout"
     if stopped_by == signal.SIGXFSZ:
         return "output_limit"

@@ -1,7 +1,8 @@
 """Bring the many ways of writing one thing to one spelling, and split it at its top level."""
 
 import re
-import unicodedata
+from itertools import accumulate
+from unicodedata import normalize
 
 FUNCTIONS = (
     *("arcsin", "arccos", "arctan", "arccot", "sinh", "cosh", "tanh", "sin", "cos", "tan", "cot", "sec", "csc"),
@@ -125,17 +126,13 @@ def _plain_characters(text: str) -> str:
     # These come before NFKC, which would turn 2³ into 23 and 1½ into 11/2.
     text = re.sub(r"[⁰¹²³⁴-⁹⁺⁻ⁿ]+", r"^{\g<0>}", text)
     text = re.sub(r"[₀-₉ₙ]+", r"_{\g<0>}", text)
-    text = re.sub(r"[¼-¾⅐-⅞]", lambda part: r"\frac{" + _compatible(part[0]).replace("⁄", "}{") + "}", text)
+    text = re.sub(r"[¼-¾⅐-⅞]", lambda part: rf"\frac{{{normalize('NFKC', part[0])}}}".replace("⁄", "}{"), text)
     text = re.sub(r"[ℝℤℕ]", r"\\mathbb{\g<0>}", text.replace("º", "°"))
     text = re.sub(r"<(?:sup>([^<]*)</sup)>", r"^{\1}", re.sub(r"<sub>([^<]*)</sub>", r"_{\1}", text))
     # What an unescaped backslash leaves in JSON: \frac becomes a form feed and "rac".
     text = re.sub(r"\f(?=rac)", r"\\f", re.sub(r"\t(?=ext|imes|heta|frac)", r"\\t", text))
     text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)  # the digits of other scripts
-    return _compatible(text).translate(CHARACTERS)
-
-
-def _compatible(text: str) -> str:
-    return unicodedata.normalize("NFKC", text)
+    return normalize("NFKC", text).translate(CHARACTERS)
 
 
 def _unwrapped(font: re.Match[str]) -> str:
@@ -161,11 +158,7 @@ def squeezed(text: str) -> str:
 
 def split(text: str, separator: str) -> list[str]:
     """Like `re.split` with one group: parts and separators in turn. Separators within brackets are passed over."""
-    depths, depth = [], 0
-    for character in text:
-        depths.append(depth)
-        depth += (character in OPENING) - (character in CLOSING)
-    pieces, start = [], 0
+    depths, pieces, start = _depths(text), [], 0
     for found in re.finditer(separator, text):
         if depths[found.start()] == 0:
             pieces += [text[start : found.start()].strip(), found[0].strip()]
@@ -175,14 +168,13 @@ def split(text: str, separator: str) -> list[str]:
 
 def inside(text: str, opening: str, closing: str) -> str | None:
     """What lies within the brackets, if one pair encloses the whole text."""
-    if len(text) < 2 or text[0] not in opening or text[-1] not in closing:
-        return None
-    depth = 0
-    for character in text[:-1]:
-        depth += (character in OPENING) - (character in CLOSING)
-        if depth == 0:
-            return None
-    return text[1:-1].strip()
+    encloses = len(text) > 1 and text[0] in opening and text[-1] in closing and 0 not in _depths(text)[1:-1]
+    return text[1:-1].strip() if encloses else None
+
+
+def _depths(text: str) -> list[int]:
+    """How many brackets are open before each character, and at the end."""
+    return list(accumulate(((character in OPENING) - (character in CLOSING) for character in text), initial=0))
 
 
 def is_word(letters: str) -> bool:

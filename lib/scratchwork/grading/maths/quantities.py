@@ -188,9 +188,9 @@ def _terminates(value: Fraction) -> bool:
 
 
 def _same_time(gold: re.Match[str], answer: re.Match[str]) -> bool:
-    if bool(gold[3]) != bool(answer[3]) and int(gold[1]) == int(answer[1]):  # one side leaves out a.m. or p.m.
-        return int(gold[2] or 0) == int(answer[2] or 0)
-    return _minutes(gold) == _minutes(answer)
+    hours = {int(each[1]) % 12 + 12 * (each[3] in "pP") if each[3] else int(each[1]) for each in (gold, answer)}
+    one_is_bare = bool(gold[3]) != bool(answer[3]) and int(gold[1]) == int(answer[1])  # it leaves out a.m. or p.m.
+    return (len(hours) == 1 or one_is_bare) and int(gold[2] or 0) == int(answer[2] or 0)
 
 
 def _same_ratio(gold: str, answer: str, calculator: Calculator) -> bool:
@@ -205,8 +205,3 @@ def _same_ratio(gold: str, answer: str, calculator: Calculator) -> bool:
     return len(gold_terms) == len(terms) > 1 and all(
         calculator.equal(("/", a, gold_terms[-1]), ("/", b, terms[-1])) for a, b in zip(gold_terms, terms, strict=True)
     )
-
-
-def _minutes(clock: re.Match[str]) -> int:
-    hours = int(clock[1]) % 12 + 12 * (clock[3].lower() == "p") if clock[3] else int(clock[1])
-    return 60 * hours + int(clock[2] or 0)
