@@ -2,10 +2,8 @@
 
 import functools
 import math
-import random
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, product
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,54 +15,31 @@ from scratchwork.measures.cache import remember, text_key
 from scratchwork.measures.mix import mix_distance
 from scratchwork.measures.overlap import OVERLAPS, Codes, Counted, count_grams, encode, new_vocabulary, overlaps
 from scratchwork.measures.tokens import Tokenizer, can_read
+from scratchwork.records import ATTEMPT_KEY
 
-Pair = tuple[Any, Any]  # index labels of two traces
-ORDER = ["benchmark", "model", "problem_id", "condition", "sample"]
+PROBLEM = ["benchmark", "problem_id"]
 METRICS = (*OVERLAPS, "length_ratio", "episode_distance")
-# All pairs of five samples. Beyond that a seeded draw keeps the work in proportion to the number of traces.
-MOST_PAIRS = 25
 SEARCH_REACH = 30  # traces on either side, in order of length
 TWIN_SIMILARITY = 90  # percent of two statements' characters
 
 
-def same_problem(first: pd.DataFrame, second: pd.DataFrame, seed: str = "") -> list[Pair]:
-    """Each trace of `first` with each of `second` on its problem. One frame given twice gives each pair once."""
-    pairs: list[Pair] = []
-    partners = _by_problem(second)
-    for (benchmark, problem), own in _by_problem(first).items():
-        candidates = combinations(own, 2) if first is second else product(own, partners.get((benchmark, problem), []))
-        pairs += _at_most(list(candidates), f"{benchmark} {first.model[own[0]]} {problem} {seed}")
-    return pairs
+def same_problem(first: pd.DataFrame, second: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Up to `most` pairs on each problem, as the index labels `a` and `b`. One frame given twice gives a pair once."""
+    return _drawn(first, second, most, operator.lt)
 
 
-def other_problem(first: pd.DataFrame, second: pd.DataFrame, seed: str = "") -> list[Pair]:
+def other_problem(first: pd.DataFrame, second: pd.DataFrame, most: int) -> pd.DataFrame:
     """The pairs of `same_problem`, but with each second trace swapped for one of like length on another problem.
 
     Both lengths stay as they were, so only the problem has changed. One frame given twice gives each trace one partner.
     """
-    groups = second.sort_values(ORDER).groupby("benchmark")
+    groups = second.sort_values(ATTEMPT_KEY).groupby("benchmark")
     strangers = {index: stranger for _, group in groups for index, stranger in _matched_strangers(group)}
-    if first is second:
-        selves = [[(index, index) for index in own] for own in _by_problem(first).values()]
-        pairs = [pair for own in selves for pair in _at_most(own, seed)]
-    else:
-        pairs = same_problem(first, second, seed)
-    return [(a, strangers[b]) for a, b in pairs if b in strangers]
+    pairs = _drawn(first, second, most, operator.eq)
+    return pairs.assign(b=pairs.b.map(strangers)).dropna().astype(pairs.dtypes)
 
 
-def pair_table(
-    traces: pd.DataFrame, references: Mapping[str, str], kinds: Mapping[str, Mapping[str, Sequence[Pair]]]
-) -> pd.DataFrame:
-    """A row for each pair in `kinds[model][name]`. `a` and `b` are index labels of `traces`; `a` is the model's own."""
-    place = dict(zip(traces.index, zip(traces.benchmark, traces.problem_id, strict=True), strict=True))
-    rows = [
-        (*place[a], model, references[model], name, a, b)
-        for model, named in kinds.items()
-        for name, pairs in named.items()
-        for a, b in pairs
-    ]
-    table = pd.DataFrame(rows, columns=["benchmark", "problem_id", "model", "reference", "pair", "a", "b"])
-    return table.sort_values(["benchmark", "model", "problem_id"], kind="stable", ignore_index=True)
+pair_table = None  # TEMP
 
 
 def score_pairs(
@@ -114,15 +89,17 @@ def score_pairs(
     )[list(metrics)]
 
 
-def _by_problem(traces: pd.DataFrame) -> dict[tuple[str, str], list[Any]]:
-    """In an order that does not depend on the frame's."""
-    indices = defaultdict(list)
-    for row in traces[ORDER].sort_values(ORDER).itertuples():
-        indices[row.benchmark, row.problem_id].append(row.Index)
-    return indices
+def _drawn(first: pd.DataFrame, second: pd.DataFrame, most: int, within: Callable[[Any, Any], Any]) -> pd.DataFrame:
+    """A pair's lot is a hash of its keys, so neither the order of the rows nor another problem changes the draw."""
+    a, b = first[ATTEMPT_KEY].reset_index(names="a"), second[ATTEMPT_KEY].reset_index(names="b")
+    pairs = a.merge(b, on=PROBLEM)
+    if first is second:
+        pairs = pairs[within(pairs.sample_x, pairs.sample_y)]
+    lots = pd.util.hash_pandas_object(pairs.drop(columns=["a", "b"]), index=False)
+    return pairs.loc[lots.sort_values().index].groupby(PROBLEM).head(most).sort_index()[["a", "b"]]
 
 
-def _matched_strangers(group: pd.DataFrame) -> Iterator[Pair]:
+def _matched_strangers(group: pd.DataFrame) -> Iterator[tuple[Any, Any]]:
     """For each trace, the one on another problem whose length is nearest by ratio.
 
     A problem that differs by a number or two draws traces of much the same length and would be chosen most of the
@@ -143,9 +120,3 @@ def _matched_strangers(group: pd.DataFrame) -> Iterator[Pair]:
 
 def _twins(a: str, b: str) -> bool:
     return bool(a and b and fuzz.ratio(a, b, score_cutoff=TWIN_SIMILARITY))
-
-
-def _at_most(candidates: Sequence[Pair], seed: str) -> Sequence[Pair]:
-    if len(candidates) <= MOST_PAIRS:
-        return candidates
-    return [candidates[place] for place in sorted(random.Random(seed).sample(range(len(candidates)), MOST_PAIRS))]

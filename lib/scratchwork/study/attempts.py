@@ -13,9 +13,10 @@ from scratchwork.grading import check_sandbox
 from scratchwork.params import Params, locate
 from scratchwork.records import ATTEMPT_KEY, Benchmark, StudyError, digest
 from scratchwork.study.asking import RESULTS
+from scratchwork.study.diagnosis import prompt_differences
 from scratchwork.study.further import with_further
 from scratchwork.study.grade_checks import other_grades
-from scratchwork.study.grades import known_problems
+from scratchwork.study.grades import CELL, known_problems
 from scratchwork.study.imports import imported_attempts
 from scratchwork.study.notebook import Study
 
@@ -24,10 +25,11 @@ COLUMNS = [
     *ATTEMPT_KEY, "status", "correct", "trace_chars", "verdict", "trace_kind", "thinking", "leaked", "repaired",
     "turns", "input_tokens", "output_tokens", "reasoning_tokens", "cost_usd", "provider", "served_model", "origin",
     "private", "file_correct", "graded_by", "like", "base_model", "shows_working", "looped", "replayed",
-    "prompt_tokens", "called_in_text", "detail", *TEXT,
+    "prompt_tokens", "called_in_text", "tool_output_tokens", "tool_reasoning_tokens", "detail", *TEXT,
 ]  # fmt: skip
 NUMERIC = {name: kind for name, kind in RESULTS.items() if kind != "str" and name in COLUMNS}
 NUMERIC |= {"file_correct": "boolean", "replayed": "boolean"}
+NUMERIC |= dict.fromkeys(["tool_output_tokens", "tool_reasoning_tokens"], "Int64")
 
 
 def check_inputs(params: Params, params_dir: Path, benchmarks: Sequence[Benchmark]) -> None:
@@ -59,7 +61,9 @@ def gather_attempts(
     known = known_problems(study.benchmarks)
     rows = pd.DataFrame(planned_rows(params, study.benchmarks), columns=ATTEMPT_KEY)
     _record_wordings(study, rows, wording)
-    _check_apart(rows, imported)
+    if len(imported) and len(both := rows.merge(imported[CELL].drop_duplicates())):
+        named = "on '{}' by '{}' under `{}`".format(*both[CELL].iloc[0])
+        raise StudyError(f"Both `traces` and `models` give attempts {named}. Rename one of the two.")
     collected = study.ask(rows, "attempts").assign(
         origin="collected",
         base_model=rows.model.map({model.name: model.model for model in params.models}),
@@ -72,6 +76,7 @@ def gather_attempts(
     attempts = pd.concat([_tidy(part) for part in (collected, imported)], ignore_index=True)
     attempts["like"] = attempts.condition.map(params.like).astype("str")
     attempts["base_model"] = attempts.base_model.mask(attempts.base_model == "", attempts.model)
+    attempts = attempts.merge(prompt_differences(attempts)[[*CELL, "added_prompt"]], "left", CELL)
     attempts = with_further(attempts, imported, study.benchmarks)
     if attempts.file_correct.notna().any():
         attempts["correct_otherwise"] = other_grades(study, attempts)
@@ -115,15 +120,11 @@ def shareable(frame: pd.DataFrame, text_columns: Sequence[str]) -> pd.DataFrame:
     return frame.assign(**{column: frame[column].mask(frame.private, "") for column in text_columns})
 
 
-def _check_apart(rows: pd.DataFrame, imported: pd.DataFrame) -> None:
-    asked = set(zip(rows.benchmark, rows.model, rows.condition, strict=True))
-    held = set(zip(imported.benchmark, imported.model, imported.condition, strict=True)) if len(imported) else set()
-    if both := sorted(asked & held):
-        raise StudyError(
-            "Both `traces` and `models` give attempts on '{}' by '{}' under `{}`. Rename one of the two.".format(
-                *both[0]
-            )
-        )
+def without_texts(attempts: pd.DataFrame) -> pd.DataFrame:
+    """For a CSV file: less the long texts, and of a private benchmark all that could give a problem away."""
+    listed = attempts.drop(columns=["statement", "trace", "summary", "reply", "reason", "conversation", "added_prompt"])
+    telling = [name for name in listed if name in ("gold", "answer", "detail") or name not in COLUMNS]
+    return listed.assign(**{name: listed[name].mask(listed.private) for name in telling})
 
 
 def _tidy(frame: pd.DataFrame) -> pd.DataFrame:

@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from scratchwork.collect.dialects import ignored_settings
-from scratchwork.collect.outcomes import OUT_OF_ROOM, OVERRUN
+from scratchwork.collect.outcomes import AT_THE_CAP
+from scratchwork.estimates import REMEDIES
+from scratchwork.publish.numbers import spelt
 from scratchwork.records import UNGRADED
+from scratchwork.study.grades import CELL
 from scratchwork.study.notebook import Study
 
 # A switch and the opening of a reply or a thought take fewer.
@@ -31,9 +34,8 @@ def prompt_differences(attempts: pd.DataFrame) -> pd.DataFrame:
 
     `added` and `removed` are the server's own lines. `added_prompt` says what the condition does not account for.
     """
-    sent = attempts[(attempts.origin == "collected") & (attempts.turns > 0) & ~attempts.status.isin(UNGRADED)]
     rows = []
-    for (benchmark, model), group in sent.groupby(["benchmark", "model"], sort=False):
+    for (benchmark, model), group in attempts[_answered(attempts)].groupby(["benchmark", "model"], sort=False):
         problem = group.groupby("problem_id", sort=False).condition.nunique().idxmax()
         firsts = [_sent(row) for row in group[group.problem_id == problem].drop_duplicates("condition").itertuples()]
         for own in firsts:
@@ -48,6 +50,10 @@ def confound(attempts: pd.DataFrame, model: str, *conditions: str) -> str:
     own = attempts[(attempts.model == model) & attempts.condition.isin(conditions)]
     added = own.reindex(columns=["added_prompt"]).added_prompt.astype("str").fillna("")
     return added.max() if added.nunique() > 1 else ""
+
+
+def _answered(attempts: pd.DataFrame) -> pd.Series:
+    return (attempts.origin == "collected") & (attempts.turns > 0) & ~attempts.status.isin(UNGRADED)
 
 
 def _sent(row: Any) -> _Sent:
@@ -81,44 +87,56 @@ def _against(own: _Sent, plain: _Sent) -> tuple[str, Any, str, str, str]:
 
 
 def warn_of_faults(study: Study, attempts: pd.DataFrame) -> None:
-    """For each model and condition, what a table of statuses does not show, with its cause and remedy."""
-    attempts = attempts.assign(detail=attempts.detail.mask(attempts.private, ""))
-    ungraded = attempts[attempts.status.isin(UNGRADED)]
+    """The causes and remedies of the statuses that `statuses.csv` counts, and faults that have no status."""
+    attempts = attempts.assign(detail=attempts.detail.mask(attempts.private, "").str.rstrip("."))
     # Causes that differ only in their counts are one cause.
-    causes = ungraded.detail.str.replace(r"(?<!HTTP )\b\d+", "", regex=True).rename("cause")
-    for (model, status, origin, _), group in ungraded.groupby(["model", "status", "origin", causes]):
-        under, cause = ", ".join(study.style.ordered(group.condition)), group.detail.iloc[0].rstrip(".")
+    attempts["cause"] = attempts.detail.str.replace(r"(?<!HTTP )\b\d+", "", regex=True)
+    ungraded = attempts[attempts.status.isin(UNGRADED)]
+    for (model, status, origin, _), group in ungraded.groupby(["model", "status", "origin", "cause"]):
+        under, cause = ", ".join(study.style.ordered(group.condition)), group.detail.iloc[0]
         why = f": {cause}" if cause else "" if origin == "collected" else " in the imported file"
         remedy = " Run again to retry them." if status != "unsupported" and origin == "collected" else ""
         text = f"{len(group)} of the attempts of '{model}' ({under}) went ungraded as `{status}`{why}.{remedy}"
-        study.warn(text, model=str(model))
-    asked = attempts[(attempts.origin == "collected") & (attempts.turns > 0) & ~attempts.status.isin(UNGRADED)]
-    for (model, condition), group in asked.groupby(["model", "condition"]):
-        for text in _faults(study, str(model), str(condition), group):
-            study.warn(text, model=str(model), condition=str(condition))
+        study.warn(text, model=str(model), share=len(group) / (attempts.model == model).sum())
+    for (_, model, condition), group in attempts.groupby(CELL):
+        for text, share in [*_faults(study, group), *_uneven_grades(group)]:
+            study.warn(text, model=str(model), condition=str(condition), share=share)
 
 
-def _faults(study: Study, model: str, condition: str, group: pd.DataFrame) -> Iterator[str]:
-    spec, like = study.params.model_named(model), study.params.like(condition)
-    of_all = f"of {len(group)} {condition} attempts"
-    if leaked := (group.status == "thinking_leaked").sum():
-        yield f"'{model}' thought in {leaked} {of_all}, with thinking off."
+def _faults(study: Study, cell: pd.DataFrame) -> Iterator[tuple[str, float]]:
+    """Each with the share of the attempts that it touches."""
+    if (answered := cell[_answered(cell)]).empty:
+        return
+    benchmark, model, condition, like, added = cell[[*CELL, "like", "added_prompt"]].iloc[0]
+    spec, of_all = study.params.model_named(model), f"of its {len(cell)} `{condition}` attempts on {benchmark}"
+    for status, group in answered[answered.status != "complete"].groupby("status"):
+        cut_early = status == "truncated" and (group.detail != AT_THE_CAP).any()
+        if len(group) >= OFTEN * len(cell) or cut_early or status in ("thinking_leaked", "looping"):
+            why = "; or ".join(group.drop_duplicates("cause").detail.str[:200][:2])
+            remedy = REMEDIES.get(str(status), "They count in its accuracy")
+            said = f"'{model}' did not run as meant in {len(group)} {of_all} (`{status}`){': ' * bool(why)}{why}"
+            yield f"{said}. {remedy}.", len(group) / len(cell)
     if like == "forced":
-        if empty := ((group.trace == "") & (group.status != "refused")).sum():
-            yield f"'{model}' wrote nothing in the scratchpad in {empty} {of_all}."
-        if group.looped.any():
-            yield f"'{model}' went round in a loop in {group.looped.sum()} {of_all}."
-        if (group.thinking != "off").any():
-            yield f"'{model}' cannot stop thinking, so its `{condition}` ran at its lowest effort, unlike others'."
+        if empty := ((cell.trace == "") & (cell.status == "complete")).sum():
+            yield f"'{model}' answered with an empty scratchpad in {empty} {of_all}.", empty / len(cell)
+        if (aloud := answered.shows_working.sum()) > OFTEN * len(answered):
+            said = f"'{model}' also worked in its reply in {aloud} {of_all}"
+            yield f"{said}, so the scratchpad does not hold all of its working.", aloud / len(cell)
+        if (answered.thinking != "off").any():
+            yield f"'{model}' cannot stop thinking, so under `{condition}` it may reason outside the scratchpad.", 1
         if spec.tool_description:
-            yield f"'{model}' had a tool description of its own, so its `{condition}` is not the other models'."
-    if len(refused := group.detail[group.status == "refused"]) >= OFTEN * len(group):
-        why = refused.mode().iloc[0].rstrip(".")[:200]
-        yield f"{len(refused)} {of_all} of '{model}' were refused, and count as wrong{': ' * bool(why)}{why}."
-    cut = group.detail[group.status == "truncated"]
-    if len(early := cut[cut.str.startswith((OUT_OF_ROOM, OVERRUN, "the context"))]):
-        why = early.iloc[0].partition(" (")[0]
-        yield f"{len(early)} {of_all} of '{model}' were cut short, but not by max_tokens: {why}."
-    if (capped := len(cut) - len(early)) >= OFTEN * len(group):
-        yield f"{capped} {of_all} of '{model}' met the cap on tokens. Raise max_tokens."
-    yield from ignored_settings(spec, thinks=like == "native")
+            yield f"'{model}' had a tool description of its own, so its `{condition}` is not the other models'.", 1
+    if pd.notna(added) and added:
+        yield f"For '{model}', {added}. Give it a `system_prompt`.", 1
+    yield from ((text, 0) for text in ignored_settings(spec, thinks=like == "native"))
+
+
+def _uneven_grades(cell: pd.DataFrame) -> Iterator[tuple[str, float]]:
+    said, grades = "Under `{2}` on {0}, '{1}' has".format(*cell[CELL].iloc[0]), cell.correct.astype(float)
+    if lost := (cell.verdict == "error").sum():
+        lowest, highest = (spelt(grades.fillna(grade).mean(), "percent") for grade in (0, 1))
+        yield f"{said} {lost} replies that could not be graded, so it scores {lowest}% to {highest}%.", lost / len(cell)
+    pooled, even = grades.mean(), grades.groupby(cell.problem_id).mean().mean()
+    if (tilt := abs(pooled - even)) >= 0.005:
+        both = f"{spelt(pooled, 'percent')}% over attempts, and {spelt(even, 'percent')}% when problems weigh alike"
+        yield f"{said} more graded attempts at some problems than at others. Its accuracy is {both}.", tilt

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from scratchwork.grading import AnswerRule
+from scratchwork.publish.numbers import spelt
 from scratchwork.records import ATTEMPT_KEY
 from scratchwork.study.grades import BY_RULE, CELL, grade_fields, grade_rows, questions_of
 from scratchwork.study.notebook import Study
@@ -21,15 +22,21 @@ def check_file_grades(study: Study, attempts: pd.DataFrame) -> pd.DataFrame:
     rows = _graded_by_rule(study, attempts[attempts.file_correct.notna()])
     rows = rows[(rows.reply != "").groupby([rows[name] for name in CELL]).transform("any")]
     ours = _graded(study, rows, study.params.answer_rule)
-    compared = rows.assign(our_verdict=ours.verdict, our_answer=ours.answer)
-    compared = compared.assign(reply_ends=rows.reply.str[-REPLY_ENDING:], differs=ours.correct != rows.file_correct)
-    compared = compared[ours.correct.notna()]
-    text = ["gold", "our_answer", "reply_ends"]
-    listed = compared[compared.differs.astype(bool)]
-    listed = listed.assign(**{column: listed[column].mask(listed.private, "") for column in text})
+    shown = {"gold": rows.gold, "our_answer": ours.answer, "reply_ends": rows.reply.str[-REPLY_ENDING:]}
+    compared = rows.assign(our_verdict=ours.verdict, **{k: text.mask(rows.private, "") for k, text in shown.items()})
+    compared = compared.assign(ours=ours.correct, differs=ours.correct != rows.file_correct).dropna(subset="ours")
     for (benchmark, model), group in compared.groupby(["benchmark", "model"]):
-        _report_disagreement(study, group, benchmark, model)
-    listed = listed[[*ATTEMPT_KEY, "file_correct", "our_verdict", *text]].reset_index(drop=True)
+        if differing := group.differs.sum():
+            by_file, by_us = (spelt(grades.mean(), "percent") for grades in (group.file_correct, group.ours))
+            kept = (group.graded_by == "file").any()
+            in_use = "The file's grades are used; `regrade: true` uses ours" if kept else "Ours are used"
+            text = (
+                f"Our grader disagrees with the file on {differing:,} of {len(group):,} attempts by '{model}' on "
+                f"'{benchmark}': accuracy is {by_file}% by the file and {by_us}% by ours. "
+                f"{in_use}. See tables/grade_disagreements.csv."
+            )
+            study.warn(text, model=str(model), share=differing / len(group))
+    listed = compared.loc[compared.differs, [*ATTEMPT_KEY, "file_correct", "our_verdict", *shown]]
     if len(compared):
         agreed = len(compared) - len(listed)
         study.find(f"Our grader agrees with {agreed:,} of the {len(compared):,} imported grades that it can check.")
@@ -50,34 +57,15 @@ def check_answer_rules(study: Study, attempts: pd.DataFrame) -> pd.DataFrame:
     cells = rows[CELL].assign(marked=marked, stated=stated).groupby(CELL)
     table = cells.agg(n=("marked", "count"), marked=("marked", "mean"), stated=("stated", "mean")).reset_index()
     table = table.assign(gap=table.stated - table.marked)
-    for row in table[
-        (table.gap.round(9) >= RULE_GAP_WORTH_A_WARNING) & (study.params.answer_rule == "marked")
-    ].itertuples():
-        study.warn(
-            f"'{row.model}' ({row.condition}) scores {row.marked:.0%} on '{row.benchmark}' by marked answers alone, "
-            f"and {row.stated:.0%} if closing statements count too, as they do under `answer_rule: stated`.",
-            model=row.model,
-            condition=row.condition,
+    losing = (table.gap.round(9) >= RULE_GAP_WORTH_A_WARNING) & (study.params.answer_rule == "marked")
+    for row in table[losing].itertuples():
+        text = (
+            f"'{row.model}' ({row.condition}) scores {spelt(row.marked, 'percent')}% on '{row.benchmark}' by marked "
+            f"answers alone, and {spelt(row.stated, 'percent')}% if closing statements count too, as they do under "
+            "`answer_rule: stated`."
         )
+        study.warn(text, model=row.model, condition=row.condition, share=row.gap)
     return study.save_table(table, "answer_rules") if len(table) else table
-
-
-def _report_disagreement(study: Study, group: pd.DataFrame, benchmark: str, model: str) -> None:
-    differing = group[group.differs.astype(bool)]
-    if differing.empty:
-        return
-    theirs, ours = group.file_correct.mean(), (group.our_verdict == "right").mean()
-    in_use = (
-        "The file's grades are used; `regrade: true` uses ours"
-        if (group.graded_by == "file").any()
-        else "Ours are used"
-    )
-    study.warn(
-        f"Our grader disagrees with the file on {len(differing):,} of {len(group):,} attempts by '{model}' on "
-        f"'{benchmark}': accuracy is {theirs:.0%} by the file and {ours:.0%} by ours. "
-        f"{in_use}. See tables/grade_disagreements.csv.",
-        model=model,
-    )
 
 
 def _graded_by_rule(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
@@ -86,7 +74,5 @@ def _graded_by_rule(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _graded(study: Study, rows: pd.DataFrame, rule: AnswerRule) -> pd.DataFrame:
-    grades = pd.DataFrame(
-        map(grade_fields, grade_rows(study, rows, rule)), rows.index, ["correct", "verdict", "answer"]
-    )
-    return grades.astype({"correct": "boolean", "verdict": "str", "answer": "str"})
+    kinds = {"correct": "boolean", "verdict": "str", "answer": "str"}
+    return pd.DataFrame(map(grade_fields, grade_rows(study, rows, rule)), rows.index, list(kinds)).astype(kinds)
