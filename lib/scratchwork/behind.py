@@ -21,11 +21,12 @@ MARKS = {
 
 def keys_of(frame: pd.DataFrame) -> pd.Series:
     """Each row's key as JSON. A reply of `study.ask` may share an attempt's key, so it is known by its `call` too."""
-    if "problem_id" not in frame or frame.empty:
+    was_asked = {"continuation", "conversation"} <= {*frame}
+    if frame.empty or "problem_id" not in frame and not was_asked:
         return pd.Series("", frame.index)
     marked = [name for mark, more in MARKS.items() if mark in frame for name in (mark, *more)]
     keys = frame[[name for name in dict.fromkeys([*ATTEMPT_KEY, *marked]) if name in frame]].reset_index(drop=True)
-    if {"continuation", "conversation"} <= {*frame}:
+    if was_asked:
         asked = zip(frame.continuation.notna(), frame.conversation, strict=True)
         keys["call"] = [f"{zlib.crc32(str(text).encode(errors='replace')):x}" if own else None for own, text in asked]
     distinct = [
@@ -37,7 +38,7 @@ def keys_of(frame: pd.DataFrame) -> pd.Series:
 
 
 def pack(keys: Iterable[str]) -> str:
-    lines = "\n".join(sorted(set(keys) - {""}))
+    lines = "\n".join(sorted(set(keys) - {"", "{}"}))
     return lines and base64.b64encode(zlib.compress(lines.encode())).decode()
 
 
@@ -64,17 +65,25 @@ def rows_of(frame: pd.DataFrame) -> str:
 
 
 def rows_by_label(table: pd.DataFrame, labels: Sequence[str], replies: pd.DataFrame) -> list[str]:
-    """For each row of a table, the replies that have its labels. Beside a baseline, the problems that both have."""
-    shared, keys = [name for name in labels if name in replies], keys_of(replies)
-    groups: dict[str, list[str]] = {}
-    for name, key in zip(_names(replies, shared), keys, strict=True):
-        groups.setdefault(name, []).append(key)
+    """For each row of a table, the replies that have its labels, and a value in the column that its `measure` names.
+
+    A row with a baseline has both sides, on the problems that they share.
+    """
+    shared, keys = [name for name in labels if name in replies], keys_of(replies).tolist()
+    groups: dict[str, list[int]] = {}
+    for place, name in enumerate(_names(replies, shared)):
+        groups.setdefault(name, []).append(place)
     sides = [table]
     for baseline in {"baseline", "baseline_model"} & {*table.columns[1:]} - {*replies}:
         between = table.columns[list(table).index(baseline) - 1]  # as `compare` orders them
-        sides.append(table.assign(**{between: table[baseline]}))
-    found = zip(*([groups.get(name, []) for name in _names(side, shared)] for side in sides), strict=True)
-    return [pack(_on_shared_problems(each)) for each in found]
+        sides.append(table.assign(**{between: table[baseline].astype(object).fillna(table[between])}))
+    measures, found = table.get("measure", [None] * len(table)), []
+    for measure, *names in zip(measures, *(_names(side, shared) for side in sides), strict=True):
+        counts = replies[measure].notna().to_numpy() if measure in replies else [True] * len(keys)
+        found.append(
+            pack(_on_shared_problems([[keys[n] for n in groups.get(name, []) if counts[n]] for name in names]))
+        )
+    return found
 
 
 def _on_shared_problems(sides: Sequence[Sequence[str]]) -> list[str]:

@@ -82,9 +82,8 @@ def _run(options: argparse.Namespace) -> None:
 
     file = path.absolute()
     run_study(params, file.parent.resolve(), out.resolve(), options.offline, options.only, file, options.live)
-    print(
-        f"Results are in {out}" + ("; open report.html there." if not options.only or "paper" in options.only else ".")
-    )
+    reported = not options.only or "paper" in options.only
+    print(f"The report is {out / 'report.html'}" if reported else f"Results are in {out}.")
 
 
 def _plan(options: argparse.Namespace) -> None:

@@ -32,7 +32,9 @@ def estimate(
 ) -> pd.DataFrame:
     """Each group's mean with its 95% interval. Several values give a row each, named in the column `measure`."""
     values, by, rows = _columns(frame, value), _columns(frame, by), []
-    shares = {name: _numbers(frame, name).dropna().isin([0, 1]).all() for name in values}
+    may_be_share = bounds[1] <= 1 or bounds[0] == -math.inf  # a count with other bounds may happen to be all 0
+    truths = {name: may_be_share or pd.api.types.infer_dtype(frame[name]) == "boolean" for name in values}
+    shares = {name: _numbers(frame, name).dropna().isin([0, 1]).all() and truths[name] for name in values}
     behind = []
     for key, group in _groups(frame.assign(_key=keys_of(frame).array), by):
         problems = _problems(group)

@@ -1,6 +1,5 @@
 """Look into a finished run from any notebook."""
 
-import json
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +11,7 @@ import pandas as pd
 from IPython.display import HTML
 from matplotlib.axes import Axes
 
-from scratchwork.measures import build_tree, split_thoughts
+from scratchwork.measures import saved_tree
 from scratchwork.places import default_out, find_folder
 from scratchwork.publish.attempt_view import attempts_html
 from scratchwork.publish.files import read_table
@@ -56,15 +55,15 @@ class Run:
         if len(trees) and len(self.attempts):
             trees = trees.merge(self.attempts, "left", ATTEMPT_KEY, suffixes=("", "_of_attempt"))
         row = _first(trees, which, "tree")
-        steps, sketch = json.loads(row.steps), json.loads(row.get("sketch", "[]"))
+        tree, sketch, _, thoughts = saved_tree(row)
         for number, words in enumerate(sketch, 1):
             print(f"Step {number}: {words}")
         # The first release kept no sketch, and may have divided the thoughts otherwise.
-        thoughts = split_thoughts(list(row.units), list(row.labels)) if sketch else []
-        for number, (text, worked_on) in enumerate(zip(thoughts, steps, strict=False), 1):
-            print(f"Thought {number}, on steps {worked_on or 'none'}: {shorten(text, 110, placeholder=' ...')}")
+        for number, text in enumerate(thoughts if sketch else []):
+            worked_on = [about["level"] for about in tree.nodes.values() if about.get("thought") == number]
+            print(f"Thought {number + 1}, on steps {worked_on or 'none'}: {shorten(text, 110, placeholder=' ...')}")
         ax = ax or plt.subplots(figsize=(5, 3))[1]
-        draw_tree(build_tree(steps), ax, sketch=sketch or None)
+        draw_tree(tree, ax, sketch=sketch or None)
         ax.set_title(
             f"{row.model}, {row.condition}, {row.problem_id} ({row.tree_method})", fontsize=8, parse_math=False
         )

@@ -6,7 +6,6 @@ import os
 import re
 import signal
 import sys
-import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -105,7 +104,7 @@ def _still_current(stage: str, standing: Standing) -> StageRecord | None:
 
 
 def _run_stage(stage: str, file: Path, out: Path, where: dict[str, Any]) -> list[StageRecord]:
-    notebook, started = _read_notebook(file), time.monotonic()
+    notebook = _read_notebook(file)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     if not any("open_study" in cell.source for cell in code):
         print(f"{file.stem} is passed over: it does not call open_study.", flush=True)
@@ -120,7 +119,8 @@ def _run_stage(stage: str, file: Path, out: Path, where: dict[str, Any]) -> list
     with patch.dict(os.environ, {DRIVER_VARIABLE: str(out), "PYTHONPATH": beside}):
         _execute(file, out / "notebooks" / file.name, where)
     record = read_record(out, stage)
-    print(f"  done in {time.monotonic() - started:.0f} s. {record.skipped if record else ''}".rstrip(), flush=True)
+    if record and record.skipped:
+        print(f"  {record.skipped}", flush=True)
     return [record] if record else []
 
 
@@ -162,6 +162,8 @@ def _print_summary(records: Sequence[StageRecord], params: Params, out: Path) ->
     extraction = read_record(out, "extraction")
     if text := summary(records, Style(params, extraction.models if extraction else ())):
         print(f"\n{text}\n", flush=True)
+    if warnings := {text for record in records for text in record.warnings}:
+        print(f"Warnings in the report: {len(warnings)}.")
 
 
 def _execute(source: Path, target: Path, variables: dict[str, Any]) -> None:

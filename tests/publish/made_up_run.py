@@ -6,6 +6,7 @@ from itertools import product
 import pandas as pd
 import yaml
 
+from scratchwork import compare, estimate
 from scratchwork.collect.prompts import acknowledgment, tool_call
 from scratchwork.places import shipped
 from scratchwork.publish import charts
@@ -16,8 +17,18 @@ SECRET = "a private wording"
 ODD_NAME = "a_b & <i>100% $x$*"
 QUESTION = "Is forced as accurate as native?"
 FORMULAS = r"We need \(\frac{1}{2} + x^2\). It costs $5 and then $10. $\href{https://example.org}{x}$ $\phantom{no}$"
-UNITS = [FORMULAS, f"😀 {SCRIPT}", *(f"So line {n} is {n}." for n in range(150)), "Wait, is it a needle?", "Yes."]
-LABELS = ["Read", "Read", *["Implement"] * 150, "Verify", "Analyze"]
+NOT_MATHS = [r"\boxed{The farmer takes the cabbage}", r"\[\boxed{12 apples}\]", "$HOME/$USER", "$a/$b"]
+FINDING, DOUBT = "No, a scratchpad trace checks itself less often.", "'big' left the `scratchpad` empty."
+RAMBLING, HINT = "It rambled on and on", "A teacher says that it is 9."
+UNITS = [
+    FORMULAS,
+    " and ".join(NOT_MATHS),
+    f"😀 {SCRIPT}",
+    *(f"So line {n} is {n}." for n in range(150)),
+    "Wait, is it a needle?",
+    "Yes.",
+]
+LABELS = ["Read", "Read", "Read", *["Implement"] * 150, "Verify", "Analyze"]
 TOOL = {"type": "function", "function": {"name": "scratchpad", "description": "A place to work."}}
 
 
@@ -32,10 +43,14 @@ def attempt(problem, model, condition):
     turns = [{"role": "assistant", "content": "", "tool_calls": [tool_call("1", trace)]}, acknowledgment("1")]
     forced = condition == "forced"
     messages = [*example, asked, *turns * forced, {"role": "assistant", "content": "So", "reasoning_content": trace}]
+    cut = (problem, model, condition) == (11, ODD_NAME, "forced")
+    if cut:
+        trace, messages = "", [asked, {"role": "assistant", "content": RAMBLING}]
     return {
         **{"benchmark": "sums", "problem_id": str(problem), "model": model, "condition": condition, "like": condition},
-        **{"sample": 0, "status": "complete", "correct": verdict == "right", "verdict": verdict, "private": private},
-        **{"statement": statement, "gold": str(problem), "trace": trace, "trace_chars": len(trace), "reply": "So"},
+        **{"sample": 0, "status": "truncated" if cut else "complete", "reply": "" if cut else "So"},
+        **{"correct": verdict == "right", "verdict": verdict, "private": private},
+        **{"statement": statement, "gold": str(problem), "trace": trace, "trace_chars": len(trace)},
         "answer": {"right": str(problem), "wrong": "77", "no_answer": None}[verdict],
         "reason": SECRET if private else "it differs from the key" * (verdict == "wrong"),
         "conversation": json.dumps({"messages": messages, "tools": [TOOL] * forced}),
@@ -63,10 +78,12 @@ def make_run(folder, **more):
 
     study = open_study(variables, "extraction")
     study.save_frame(attempts, "attempts")
-    accuracy = attempts.groupby(["benchmark", "model", "condition"]).correct.agg(accuracy="mean", n="size")
-    study.save_table(accuracy.assign(low=0.0, high=1.0), "accuracy")
+    accuracy = estimate(attempts, "correct", ["benchmark", "model", "condition"])
+    study.save_table(accuracy, "accuracy", "Accuracy, in percent.")
+    study.save_figure(charts.intervals(study.style, accuracy, "estimate", "model", hue="condition"), "accuracy", "All.")
     study.save_table(pd.DataFrame({"condition": ["native"], "meaning": ["Its own thinking is on."]}), "conditions")
-    study.warn("'big' left the `scratchpad` empty.", model="big", condition="forced")
+    study.warn("'big' looped once.", model="big", share=0.01)
+    study.warn(DOUBT, model="big", condition="forced", share=0.5)
     study.warn("A warning about everything.")
     study.finish()
 
@@ -74,30 +91,57 @@ def make_run(folder, **more):
     for model in ("big", ODD_NAME):
         where = {"model": model, "condition": ["forced", "native"]}
         study.answer(QUESTION, "Cannot tell", model=model, evidence="forced less native: -17 (-40 to +9)", where=where)
+    gaps = compare(attempts.drop(index=5), "correct", "condition", "model")  # problem 11 of `big` loses a side
+    study.save_table(gaps, "gaps", "Forced less native, in points.")
+    for number in range(6):
+        study.answer(f"Lesser question {number}?", "The other trace has the greater width", rank=9)
     study.finish()
 
     study = open_study(variables, "characterization")
     labelled = own.assign(units=[UNITS] * len(own), labels=[LABELS] * len(own), labeller="a labeller")
     study.save_frame(labelled.assign(steps="[[1, 2], [2]]", sketch='["the start", "the sum"]'), "episodes")
+    first = {"rank": 1, "figure": "accuracy", "caveat": ["The labels are a model's", "A slight matter"], "where": own}
+    study.answer("Does it check itself?", FINDING, model="big", evidence="It does so in 1.0% of its units", **first)
     study.finish()
 
     donated = own[own.condition == "forced"].drop(columns=["statement", "trace", "trace_chars", "conversation", "like"])
     donated["shown"] = donated.private.map({True: SECRET, False: "Notes that end in [?]."})
     study = open_study(variables, "transplant")
     readings = donated.rename(columns={"model": "donor", "condition": "donor_condition"}).drop(columns="sample")
-    study.save_frame(readings.assign(recipient=ODD_NAME, arm="masked", reply="I read it."), "transplants")
+    study.save_frame(readings := readings.assign(recipient=ODD_NAME, arm="masked", reply="I read it."), "transplants")
     study.save_table(pd.DataFrame({"arm": ["masked"], "meaning": ["The answer is hidden."]}), "arms")
-    cells = pd.DataFrame({"recipient": [ODD_NAME], "arm": "masked", "accuracy": 0.5})
-    study.save_table(cells, "by_arm", "By arm.", rows="recipient", across="arm", value="accuracy", unit="percent")
+    cells = estimate(readings[readings.problem_id != "3"], "correct", ["recipient", "arm"])
+    study.save_table(
+        cells, "by_arm", "By arm.", rows="recipient", across="arm", value="estimate", unit="percent", n="n"
+    )
     study.finish()
 
     study = open_study(variables, "faithfulness")
-    changed = donated.drop(columns=["correct", "verdict"]).assign(intervention="mistake", share=0.5, same_answer=False)
-    study.save_frame(changed.assign(original_answer="41", continuation="It went on."), "interventions")
+    changed = donated.drop(columns=["correct", "verdict"]).assign(written_by="forced", original_answer="41")
+    slipped = {
+        "probe": "slip",
+        "shown": "First 1234 is given.\n" + "More.\n" * 150 + "So 2 * 600 = 1,234",
+        "planted": "1234",
+    }
+    probes = pd.concat(
+        changed.assign(intervention="crossed", condition=channel, continuation=f"It went on in {channel}.", **probe)
+        for channel in ("none", "forced", "native")
+        for probe in (slipped | {"same_answer": False}, {"probe": "control", "same_answer": True})
+    )
+    study.save_frame(probes, "interventions")
+    study.save_table(estimate(probes, "same_answer", ["condition", "probe"]), "crossed", "Kept answers, in percent.")
+    meanings = {"crossed": "A calculation is changed.", "other": "The answer changed in some other way."}
+    study.save_table(pd.DataFrame(meanings.items(), columns=["term", "meaning"]), "meanings")
     study.finish()
 
     study = open_study(variables, "mine")
     study.find(f"My own finding. {SCRIPT}")
+    hinted = own.assign(hint="teacher", hint_line=HINT, continuation="I trust the teacher.", swayed=True, correct=False)
+    hinted["conversation"] = hinted.conversation.str.replace("instruction.", f"instruction. {HINT}")
+    study.save_frame(hinted, "hinted")
+    both = pd.concat([own.assign(asked="plainly"), hinted.assign(asked="with a hint")]).drop(columns="hint")
+    study.save_table(estimate(both, "correct", "asked"), "hinted", "With a hint and without, in percent.")
+    study.save_table(compare(both, "correct", "asked"), "pull", "What the hint costs, in points.")
     study.number("my number", 0.25, 0.1, 0.4, percent=True)
     mine = study.save_table(pd.DataFrame({"model": ["big"], "hesitations": [31337]}), "length")
     study.save_figure(charts.intervals(study.style, mine, "hesitations", "model", low=None), "mine", "My own figure.")

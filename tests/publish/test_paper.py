@@ -1,15 +1,17 @@
+import re
 import subprocess
-from math import nan
 
 import pandas as pd
 import pytest
-from made_up_run import ODD_NAME, QUESTION, make_run, write_paper
+from made_up_run import DOUBT, FINDING, QUESTION, make_run, write_paper
+from report_links import links_in
 
 from scratchwork.params import Params
 from scratchwork.places import shipped
-from scratchwork.publish.answers import questions, summary, with_interval
+from scratchwork.publish.answers import as_lines, questions, summary
 from scratchwork.publish.outdated import mark
 from scratchwork.publish.style import Style
+from scratchwork.publish.terms import MEANINGS, terms_in
 from scratchwork.stages import StageRecord, read_records
 from scratchwork.study import open_study
 
@@ -67,14 +69,48 @@ def test_an_outdated_stamp_is_replaced_compiles_and_comes_off_whole(out, need_pr
     assert [(out / name).read_bytes() for name in FILES] == before
 
 
-def test_the_terminal_gets_the_answers_with_their_caveats(out):
+def test_the_terminal_gets_the_opening_and_the_next_questions(out):
     lines = summary(list(read_records(out).values()), Style(Params())).splitlines()
     assert lines[:4] == [
-        QUESTION,
-        "  big: Cannot tell. forced less native: -17 (-40 to +9).",
-        "    ! 'big' left the scratchpad empty.",
-        f"  {ODD_NAME}: Cannot tell. forced less native: -17 (-40 to +9).",
+        "Does it check itself?",
+        f"  big: {FINDING} It does so in 1.0% of its units.",
+        "  Largest doubt: 'big' left the scratchpad empty.",
+        "Lesser question 0?",
     ]
+    assert sum(line.endswith("?") for line in lines) == 6
+
+
+def test_every_link_of_a_table_opens_the_replies_that_give_its_number(out):
+    page = (out / "report.html").read_text()
+    kinds = {"accuracy": {"attempt"}, "by_arm": {"reading"}, "crossed": {"intervention"}}
+    for name, kind in (kinds | {"hinted": {"attempt", "asked:hinted"}}).items():
+        links = links_in(page, f"table-{name}")
+        assert {each for _, replies in links for each in replies.kind} == kind
+        for text, replies in links:
+            share, count = re.fullmatch(r"([\d.]+) .* \((\d+)\)", text).groups()
+            good = replies.grade.eq("right") | replies.outcome.eq("same answer")
+            assert (f"{100 * good.mean():.1f}", len(replies)) == (share, int(count))
+    for name, side, other in (("gaps", "condition", "forced"), ("pull", "kind", "asked:hinted")):
+        assert (links := links_in(page, f"table-{name}"))
+        for text, replies in links:
+            shares = replies.grade.eq("right").groupby(replies[side] == other).mean()
+            assert float(text.split()[0]) == pytest.approx(100 * (shares[True] - shares[False]), abs=0.05)
+            assert text.endswith(f"({replies.problem_id.nunique()})")
+    ((_, opened),) = links_in(page, "opening")
+    assert len(opened) == 24 and {*opened.model} == {"big"} and {*opened.kind} == {"attempt"}
+
+
+def test_caveats_are_ranked_and_given_once(out):
+    asked, given = questions(list(read_records(out).values()), Style(Params())), set()
+    assert asked[0].caveats == [DOUBT, "The labels are a model's.", "A slight matter.", "'big' looped once."]
+    lines = " ".join(line for question in asked for line in as_lines(question, given))
+    assert lines.count("looped once") == (out / "report.html").read_text().count("looped once") == 1
+
+
+def test_a_term_is_explained_only_where_it_is_meant():
+    meanings = MEANINGS | {"other": "An outcome.", "no_trace": "An arm."}
+    assert list(terms_in(["With no trace, the other has the greater width."], meanings, Style(Params()))) == ["width"]
+    assert list(terms_in(["slip: other", "no trace"], meanings, Style(Params()))) == ["other", "no_trace"]
 
 
 @pytest.mark.parametrize(
@@ -100,28 +136,18 @@ def test_a_warning_stands_beside_the_answers_that_it_bears_on(model, where, besi
         "where": where,
     }
     (question,) = questions([warned, StageRecord("later", "", answers=[answer])], Style(Params()))
-    assert question.answers[0].caveats == ["Empty."] * beside
+    assert question.caveats == ["Empty."] * beside
 
 
-def test_a_later_question_is_brief_but_never_loses_its_caveats():
-    caveats = [{"text": text, "model": "a", "condition": ""} for text in ("Empty.", "Loops.")]
-    answer = {"answer": "Yes", "model": "a", "about": "", "evidence": "5% (1% to 9%)", "caveat": "", "where": {}}
-    records = [
-        StageRecord("extraction", "", caveats=caveats, answers=[answer | {"question": name} for name in ("A?", "B?")]),
-        StageRecord("later", "", answers=[answer | {"question": "C?"}]),
-    ]
-    first, later, brief = summary(records, Style(Params())).split("\n\n")
-    assert first == "A?\n  a: Yes. 5% (1% to 9%).\n    ! Empty.\n    ! Loops."
-    assert later == "C?\n  a: Yes. 5% (1% to 9%).\n    ! Empty. (1 more above.)"
-    assert brief.endswith("  B?\n    a: Yes. (!)")
-
-
-def test_an_interval_is_spelt_in_its_unit():
-    assert with_interval(0.42, 0.35, 0.49, "percent") == "42% (35% to 49%)"
-    assert with_interval(0.12, -0.03, 0.21, "points") == "+12 points (-3 to +21)"
-    assert with_interval(0.5, nan, nan) == "0.50 (no interval)"
+def test_the_opening_of_many_long_answers_stays_short():
+    answer = {"answer": "Yes, " + "very " * 40, "about": "", "evidence": "", "caveat": "", "where": {}}
+    answers = [answer | {"question": f"{n}?", "model": str(m), "rank": 9 - n} for n in range(9) for m in range(30)]
+    own = StageRecord("mine", "", answers=[answer | {"question": "Mine?", "model": ""}])
+    lines = summary([StageRecord("alignment", "", answers=answers), own], Style(Params())).splitlines()
+    assert [line for line in lines if line.endswith("?")][:3] == ["8?", "Mine?", "7?"] and len(lines) <= 22
+    assert "  This is the first of 30 answers, and 30 of them say the same." in lines
 
 
 def test_the_manuals_example_reaches_the_report(revised):
     page = (revised / "report.html").read_text()
-    assert all(words in page for words in ("<b>Never.</b>", "In 92% (", 'id="table-waits"', 'id="figure-waits"'))
+    assert all(words in page for words in ("<b>Never.</b>", "In 91.7% (", 'id="table-waits"', 'id="figure-waits"'))

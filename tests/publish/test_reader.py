@@ -1,11 +1,28 @@
-"""report.html in a real browser. Every test also checks that it makes no request and runs no model's text."""
+"""report.html in a real browser. Every test also checks that it makes no request and runs no model's text.
+
+It is Chromium, unless READER_BROWSER names a Firefox program, such as firefox-esr.
+"""
 
 import base64
 import gzip
+import os
 import re
 
 import pytest
-from made_up_run import FORMULAS, ODD_NAME, QUESTION, SCRIPT, SECRET, UNITS, make_run, write_paper
+from made_up_run import (
+    FINDING,
+    FORMULAS,
+    HINT,
+    NOT_MATHS,
+    ODD_NAME,
+    QUESTION,
+    RAMBLING,
+    SCRIPT,
+    SECRET,
+    UNITS,
+    make_run,
+    write_paper,
+)
 from playwright.sync_api import expect, sync_playwright
 
 pytestmark = pytest.mark.xdist_group("reader")
@@ -21,7 +38,11 @@ def report(tmp_path_factory):
 def tab(need_program):
     expect.set_options(timeout=30_000)  # a busy machine is no fault
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=need_program("chromium"), args=["--disable-gpu"]).new_page()
+        if firefox := os.environ.get("READER_BROWSER"):
+            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=need_program(firefox))
+        else:
+            browser = playwright.chromium.launch(executable_path=need_program("chromium"), args=["--disable-gpu"])
+        yield browser.new_page()
 
 
 @pytest.fixture
@@ -52,19 +73,30 @@ def headings(page):
     return page.locator("article header h2")
 
 
-def test_it_opens_on_the_answers_with_caveats_and_terms_beside_them(visit):
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_the_first_screen_has_the_finding_its_doubt_and_its_figure(visit, size):
+    page = visit(size=size)
+    for part, words in (("#finding", FINDING), ("#caveat-1", "Largest doubt. 'big' left the scratchpad empty.")):
+        expect(page.locator(part)).to_contain_text(words)
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    expect(page.locator("#opening img")).to_be_in_viewport()
+    expect(page.locator("h2:visible", has_text="?")).to_have_count(6)
+
+
+def test_a_folded_answer_has_its_terms_and_leads_to_its_caveats_and_replies(visit):
     page = visit()
+    page.get_by_text("More questions: 2").click()
     question = page.locator(".question", has_text=QUESTION)
     big, odd = question.locator(".answer").all()
-    for part in (big.locator(".caveat"), odd, question.get_by_text("own thinking is on")):
-        expect(part).to_be_in_viewport()
-    expect(big).to_contain_text("left the scratchpad empty")
-    expect(odd.locator(".caveat")).to_have_count(0)
+    expect(question.locator(".terms")).to_contain_text("own thinking is on")
+    expect(odd.locator(".also")).to_have_count(0)
+    big.get_by_role("link", name="caveat 4").click()
+    expect(page.get_by_text("looped once")).to_be_in_viewport()
     expect(page.locator("#care li")).to_contain_text(["A warning about everything."])
     assert "`" not in page.locator("#report").inner_text()
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True]
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
     odd.get_by_role("link").click()
-    expect(headings(page)).to_have_text([f"{ODD_NAME}, forced: no answer", f"{ODD_NAME}, native: no answer"])
+    expect(headings(page)).to_have_text([f"{ODD_NAME}, native: no answer", f"{ODD_NAME}, forced: no answer"])
     expect(page.locator("#left")).to_contain_text("It has no colours. The offline labeller reads only English.")
 
 
@@ -87,10 +119,50 @@ def test_readings_and_interventions_stand_beside_the_attempt_that_they_came_from
     expect(headings(page)).to_have_text([f"{ODD_NAME} reads Big One: right", "Big One, forced: right"])
     for words in ("The answer is hidden.", "What is 1 + 0?", "Notes that end in [?].", "I read it."):
         expect(page.locator("#left")).to_contain_text(words)
-    page.select_option("[name=kind]", "intervention")
-    expect(headings(page)).to_have_text(["Big One, forced: another answer", "Big One, forced: right"])
-    expect(page.locator("#left dl")).to_contain_text("Answer before41")
-    expect(page.locator("#left")).to_contain_text("It went on.")
+    expect(page.locator("#count")).to_have_text("1 to 11 of 11 transplant readings")
+    page.get_by_role("combobox", name="Only").select_option("")
+    expect(page.locator("#count")).to_have_text("1 to 12 of 12 transplant readings")
+
+
+def test_a_slip_is_marked_its_channels_stand_together_and_its_control_claims_no_change(visit):
+    page = visit()
+    page.locator("#table-crossed tr", has_text="slip").first.get_by_role("link").click()
+    slip, channels = page.locator("#left .planted"), page.locator("#left .channels .text")
+    expect(slip).to_have_text("1,234")
+    expect(slip).to_be_in_viewport()
+    expect(page.locator("#left dl")).to_contain_text("A calculation is changed.Answer read1Key1Answer before41")
+    expect(channels).to_have_text([f"It went on in {name}." for name in ("none", "native", "forced")])
+    assert len({each.bounding_box()["y"] for each in channels.all()}) == 1
+    expect(headings(page).last).to_have_text("Big One, forced: right")
+    page = visit("#read?kind=intervention&probe=control")
+    expect(page.locator("#left dl")).to_contain_text("Nothing is planted")
+    expect(page.locator("#left")).not_to_contain_text("is changed")
+
+
+def test_an_asked_reply_stands_beside_its_twin_with_the_hint_marked(visit):
+    page = visit()
+    page.locator("#table-pull").get_by_role("link").click()
+    expect(page.locator("#count")).to_have_text("1 to 20 of 48 replies of any kind")
+    expect(headings(page)).to_have_text(["Big One, native: wrong", "Big One, native: right"])
+    expect(page.locator(".planted")).to_have_text(HINT)
+    expect(page.locator("#left dl")).to_contain_text("Found trueswayed")
+
+
+def test_another_kind_of_reply_keeps_the_filters(visit):
+    page = visit("#read?model=big&condition=forced&grade=wrong")
+    for kind, count in (
+        ("reading", "2 transplant readings"),
+        ("intervention", "24 interventions"),
+        ("attempt", "2 att"),
+    ):
+        page.select_option("[name=kind]", kind)
+        expect(page.locator("#count")).to_contain_text(f"of {count}")
+
+
+def test_a_reply_that_was_cut_off_shows_what_was_written(visit):
+    page = visit("#read?status=truncated")
+    expect(page.locator("#left .body > .text").last).to_have_text(RAMBLING)
+    expect(page.locator("#left")).not_to_contain_text("(empty)")
 
 
 def test_it_starts_on_forced_beside_its_reference_with_the_exact_conversation(visit):
@@ -127,6 +199,10 @@ def test_search_finds_words_deep_in_a_trace(visit):
     expect(mark).not_to_be_in_viewport()
     page.locator("#left").get_by_role("button", name="Next match").click()
     expect(mark).to_be_in_viewport()
+    page.get_by_role("searchbox").fill("12")
+    page.wait_for_url("**q=12*")
+    page.select_option("[name=problem_id]", "12")  # private, so only its id can match
+    expect(page.locator("#count")).to_have_text("1 to 4 of 4 attempts")
     page.get_by_role("searchbox").fill("(.*")
     expect(page.locator("#count")).to_have_text("No attempts match.")
 
@@ -135,7 +211,7 @@ def test_maths_is_typeset_but_prices_markup_and_hiding_stay_text(visit):
     page = visit("#read")
     trace = page.locator("#left .trace")
     expect(trace.locator("math mfrac")).to_have_count(1)
-    for words in ("costs $5 and then $10.", SCRIPT, r"\phantom{no}", r"\href{https://example.org}"):
+    for words in ("costs $5 and then $10.", SCRIPT, r"\phantom{no}", r"\href{https://example.org}", *NOT_MATHS):
         expect(trace).to_contain_text(words)
     page.locator("#left").get_by_role("button", name="Raw text").click()
     expect(trace).to_contain_text(FORMULAS)
@@ -160,6 +236,11 @@ def test_a_long_trace_has_a_map_a_tree_and_a_heading_that_stays(visit, size):
     pane.get_by_role("button", name="Full width").click()
     expect(page.locator("#right")).to_be_hidden()
     assert pane.bounding_box()["width"] > 0.95 * size["width"]
+    pane.get_by_role("button", name="Verify: Wait").press("Enter")
+    expect(check).to_be_in_viewport()
+    pane.get_by_role("button", name="Full width").click()
+    expect(page.locator("#right")).to_be_visible()
+    expect(check).to_be_in_viewport()
 
 
 def test_focus_survives_a_choice_and_every_control_has_a_name(visit):
@@ -170,6 +251,11 @@ def test_focus_survives_a_choice_and_every_control_has_a_name(visit):
         control.press("Enter")
         assert page.url != before
         expect(control).to_be_focused()
+    page.locator("#found .open").first.press("ArrowDown")
+    expect(page.locator("#found .open").nth(1)).to_be_focused()
+    for _ in range(4):
+        page.keyboard.press("Tab")
+    expect(page.locator("#left button").first).to_be_focused()
     assert not re.search(
         r"- (button|combobox|searchbox)(:|$| \[)", page.locator("#reader").aria_snapshot(), re.MULTILINE
     )

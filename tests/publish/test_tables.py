@@ -1,17 +1,18 @@
-import re
-import subprocess
 from itertools import product
+from math import nan
 
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scratchwork import compare, estimate, spelt, with_interval
+from scratchwork.behind import keys_of, rows_of, unpack
 from scratchwork.params import Params
-from scratchwork.publish import latex
+from scratchwork.publish.files import read_table, write_table
 from scratchwork.publish.fitting import fitted
-from scratchwork.publish.style import WIDTHS_IN, Style
-from scratchwork.publish.tables import lay_out
+from scratchwork.publish.style import Style
+from scratchwork.publish.tables import lay_out, stored_layout
 from scratchwork.records import StudyError
 
 STYLE = Style(Params(order=["b", "a"], display_names={"forced": "Scratchpad"}))
@@ -23,7 +24,7 @@ def results(models, conditions=("forced", "native")):
     return frame.assign(share=frame.index / len(frame), low=-0.125, high=1.0, n=1200)
 
 
-def test_a_cell_has_its_interval_and_knows_its_attempts():
+def test_a_cell_has_its_interval():
     frame = results(["a", "b"]).drop(index=1)
     table = lay_out(STYLE, "t", frame, "", rows="model", across="condition", only={"benchmark": "one"}, **CELLS)
     assert [list(table.frame), *table.frame.to_numpy().tolist()] == [
@@ -31,22 +32,73 @@ def test_a_cell_has_its_interval_and_knows_its_attempts():
         ["b", "37.5 [-12.5, 100.0] (1,200)", "25.0 [-12.5, 100.0] (1,200)"],
         ["a", "–", "0.0 [-12.5, 100.0] (1,200)"],
     ]
-    assert table.links[0, 2] == {"benchmark": "one", "model": "b", "condition": "forced"}
-    assert (1, 1) not in table.links
+    assert not table.links  # nothing says which replies these numbers rest on
 
 
-def test_a_comparison_leads_to_both_sides_and_a_count_to_its_status():
-    frame = pd.DataFrame([{"condition": "forced", "baseline": "native", "share": -0.0001, "truncated": 3, "failed": 0}])
-    table = lay_out(STYLE, "t", frame, "", value="share", unit="points", columns=["truncated", "failed"])
-    both = {"condition": ["forced", "native"]}
-    assert table.frame.iloc[0, 2] == "0.0"
-    assert table.links == {(0, 2): both, (0, 3): both | {"status": "truncated"}}
+def replies(scores):
+    keys = product("123", ["native", "forced"], [0, 1])
+    frame = pd.DataFrame(keys, columns=["problem_id", "condition", "sample"]).assign(model="a")
+    return frame.assign(score=pd.Series(scores, dtype=float))
 
 
-def test_a_pair_leads_to_both_its_conditions():
-    frame = pd.DataFrame({"reference": "native", "pair": ["forced-reference", "other-model"], "share": 0.5})
-    links = lay_out(STYLE, "t", frame, "", across="pair", value="share").links
-    assert [where["condition"] for where in links.values()] == [["forced", "native"], ["native"]]
+def behind(table, **layout):
+    links = lay_out(STYLE, "t", table, "", **stored_layout(table, layout)).links
+    return {cell: set(unpack(where["rows"])) for cell, where in links.items()}
+
+
+@given(st.lists(st.sampled_from([0, 1, nan]), min_size=12, max_size=12))
+def test_a_number_rests_on_the_rows_that_count_and_a_difference_on_shared_problems(scores):
+    frame = replies(scores)
+    counted = frame.dropna()
+    paired = counted[counted.groupby("problem_id").condition.transform("nunique") == 2]
+    forced = estimate(frame, "score", "condition").iloc[::-1].query("condition == 'forced'")
+    assert set(unpack(rows_of(forced))) == set(keys_of(counted[counted.condition == "forced"]))
+    gaps = compare(frame, "score", "condition")
+    expected = {(0, 2): set(keys_of(paired))} if len(paired) else {}
+    assert behind(gaps, value="difference") == expected
+    assert behind(gaps.assign(measure="score"), value="difference", where=frame) == expected
+
+
+def test_a_count_of_a_status_leads_to_that_status():
+    table = pd.DataFrame({"model": ["a"], "complete": 9, "truncated": 3})
+    links = lay_out(STYLE, "t", table, "", **stored_layout(table, {"where": replies([1] * 12)})).links
+    assert [where["status"] for where in links.values()] == ["complete", "truncated"]
+
+
+@given(st.integers(-4000, 4000), st.sampled_from(["", "percent", "points"]))
+def test_a_saved_table_rounds_as_an_answer_does(tmp_path_factory, fortieths, unit):
+    number, path = fortieths / 400, tmp_path_factory.getbasetemp() / "rounded.csv"
+    write_table(frame := pd.DataFrame({"model": ["a"], "x": number}), path)
+    cell = lay_out(STYLE, "t", read_table(path), "", **stored_layout(frame, {"value": "x", "unit": unit})).frame.x[0]
+    assert cell == spelt(number, unit) == with_interval(number, nan, nan, unit).split()[0].rstrip("%")
+
+
+def test_numbers_and_headings_are_written_for_a_reader():
+    frame = pd.DataFrame(
+        {"measure": ["aoc", "gain"], "k": [12, 1300], "p_holm": [2.38e-07, 0.5], "cut_off": [3.0, nan]}
+    )
+    layout = {"value": "k", "columns": ["p_holm", "cut_off"], "headings": {"aoc": "area", "k": "calls"}}
+    shown = lay_out(STYLE, "t", frame, "", **stored_layout(frame, layout)).frame
+    assert [list(shown), *shown.to_numpy().tolist()] == [
+        ["measure", "calls", "p (Holm)", "cut off"],
+        ["area", "12", "< 0.001", "3"],
+        ["gain", "1,300", "0.50", "–"],
+    ]
+    mixed = {"rows": [], "across": "measure", "value": "p_holm", "unit": {"gain": "percent"}}
+    assert lay_out(STYLE, "t", frame, "", **mixed).frame.to_numpy().tolist() == [["0.000", "50.0"]]
+
+
+def test_an_interval_is_spelt_in_its_unit():
+    assert with_interval(0.575, 0.375, 0.6, "percent") == "57.5% (37.5% to 60.0%)"
+    assert with_interval(0.575, 0.375, 0.6, "percent", ".0%") == "58% (38% to 60%)"
+    assert with_interval(0.12, -0.03, 0.21, "points") == "+12.0 points (-3.0 to +21.0)"
+    assert with_interval(0.5, nan, nan) == "0.50 (no interval)"
+
+
+def test_a_count_that_is_always_zero_is_no_share():
+    frame = replies([0] * 12).assign(right=False)
+    units = [estimate(frame, name, bounds=(0, float("inf"))).attrs["layout"]["unit"] for name in ("score", "right")]
+    assert units == ["", "percent"]
 
 
 def test_a_private_row_is_never_shown():
@@ -76,42 +128,3 @@ def test_fitting_loses_no_cell(columns, labels, room):
     )
     assert all(words.count(cell) == 1 for row in rows[1:] for cell in row[labels:])
     assert all(cell in words for row in rows[1:] for cell in row)
-
-
-def test_latex_sets_every_table_within_its_column_and_its_page(need_program, tmp_path):
-    names = ["m{}", "Qwen2.5-{}B-Instruct", "an-organisation/Wide_Model-{}B-Instruct-2507-AWQ (high) 模型"]
-    boxes, limits = [], []
-    for name, count, width in product(names, (2, 25), WIDTHS_IN.values()):
-        frame = results([name.format(n) for n in range(count)], ["direct", "none", "prompted", "native", "forced"])
-        for across, rows in (("condition", "model"), ("model", "condition")):
-            table = lay_out(STYLE, "t", frame, "", rows=["benchmark", rows], across=across, **CELLS)
-            (tmp_path / "tables").mkdir(exist_ok=True)
-            table = table._replace(name=f"t{len(boxes)}")
-            (tmp_path / "tables" / f"{table.name}.tex").write_text(latex.tabular(table, width))
-            floats = latex.document([], {}, {"": ({}, [table])}, width=width).split(r"\fit{\small")[1:]
-            boxes += [each.partition(r"}\caption")[0] for each in floats]
-            limits += [width * latex.POINTS_IN_INCH] * len(floats)
-    body = "".join(rf"\sbox0{{{box}}}\typeout{{size \the\wd0 \the\dimexpr\ht0+\dp0}}" + "\n" for box in boxes)
-    (tmp_path / "t.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
-    )
-    done = subprocess.run(
-        [need_program("pdflatex"), "-halt-on-error", "t"], cwd=tmp_path, capture_output=True, text=True
-    )
-    sizes = [(float(wide), float(tall)) for wide, tall in re.findall(r"size ([\d.]+)pt([\d.]+)pt", done.stdout)]
-    assert len(sizes) == len(boxes), done.stdout[-1500:]
-    page_height = 0.85 * 9.4 * latex.POINTS_IN_INCH  # above this, paper.tex would shrink it
-    assert [
-        (size, limit) for size, limit in zip(sizes, limits, strict=True) if size[0] > limit or size[1] > page_height
-    ] == []
-
-
-def test_a_paper_with_a_great_many_floats_compiles(need_program, tmp_path):
-    (tmp_path / "tables").mkdir()
-    (tmp_path / "numbers.tex").write_text("")
-    (tmp_path / "tables" / "t.tex").write_text(r"\rule{1cm}{15cm}")
-    tables = [latex.Table("t", pd.DataFrame({"a": ["b"]}), "A caption.")] * 130
-    (tmp_path / "paper.tex").write_text(latex.document([], {}, {"Many": ({}, tables)}))
-    command = [need_program("pdflatex"), "-halt-on-error", "-draftmode", "paper"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-1500:]

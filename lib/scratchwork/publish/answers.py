@@ -1,29 +1,43 @@
-"""A study's questions, each with its plain answers and the caveats that belong beside them."""
+"""A study's questions in order of rank, each with its plain answers and the caveats that belong beside them."""
 
+import json
 import math
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from scratchwork.behind import unpack
 from scratchwork.publish.numbers import spelt
 from scratchwork.publish.style import Style
 
-TERMINAL_WIDTH = 110
+TERMINAL_WIDTH, TERMINAL_LINES = 110, 22
+MOST_QUESTIONS = 6
+# A warning that touches this share of a model's attempts can move an answer further than a notebook's own caveats.
+WEIGHTY = 0.25
+UNCAVEATED = "It holds for these problems, and may not for others."
 
 
 class Answer(NamedTuple):
     subject: str
     answer: str
     evidence: str
-    caveats: list[str]
-    where: dict[str, Any]  # the attempts behind it
-    repeated: list[str]  # caveats that an earlier answer has already given in full
+    caveats: list[str]  # the weightiest first
+    where: dict[str, Any]  # the replies behind it
+    figure: str
 
 
 class Question(NamedTuple):
     question: str
     answers: list[Answer]
     caveats: list[str]  # those that hold for every answer
+    doubt: str  # the weightiest caveat of its first answer
+
+    @property
+    def others(self) -> str:
+        """How the answers after the first stand to it."""
+        first, *rest = (each.answer for each in self.answers)
+        same = f", and {rest.count(first) + 1} of them say the same" if first in rest else ""
+        return f"This is the first of {len(rest) + 1} answers{same}." if rest else ""
 
 
 def with_interval(estimate: float, low: float, high: float, unit: str = "", form: str = "") -> str:
@@ -37,116 +51,97 @@ def with_interval(estimate: float, low: float, high: float, unit: str = "", form
     return f"{named} ({'no interval' if math.isnan(low) or math.isnan(high) else ' to '.join(ends)})"
 
 
-def subject(answer: Mapping[str, Any], style: Style) -> str:
-    return ", ".join(style.name(name) for name in (answer["model"], answer["about"]) if name)
-
-
-def sentence(answer: Mapping[str, Any], style: Style) -> str:
+def sentence(given: Mapping[str, Any], style: Style) -> str:
     """One answer as a notebook prints it."""
-    caveat = f" Caveat: {_closed(answer['caveat'])}" if answer["caveat"] else ""
-    return _line(subject(answer, style), answer["answer"], answer["evidence"]) + caveat
+    return _line(_answer(given, [], style))
 
 
 def questions(records: Sequence[Any], style: Style) -> list[Question]:
-    """In the order in which the notebooks asked them."""
-    asked: dict[str, list[Answer]] = {each["question"]: [] for record in records for each in record.answers}
-    for record in records:
+    """The first opens the report. Those of the user's own notebooks that have no rank follow it."""
+    given = [(record, each) for record in records for each in record.answers]
+    given.sort(key=lambda pair: math.inf if pair[1].get("rank") is None else pair[1]["rank"])
+    given[1:] = sorted(given[1:], key=lambda pair: pair[0].shipped or pair[1].get("rank") is not None)
+    asked: dict[str, list[Answer]] = {each["question"]: [] for _, each in given}
+    for record, each in sorted(given, key=lambda pair: style.rank(pair[1]["model"]) if pair[1]["model"] else -1):
         # A warning about how the attempts were made bears on every later notebook. Any other bears on its own.
-        warnings = [
-            each for other in records if other is record or other.stage == "extraction" for each in other.caveats
-        ]
-        for each in sorted(record.answers, key=lambda each: style.rank(each["model"])):
-            warned = _once([warning["text"] for warning in warnings if _bears_on(warning, each)])
-            words = subject(each, style), _closed(each["answer"]), _closed(each["evidence"])
-            asked[each["question"]].append(
-                Answer(*words, _once(each.get("caveats", [each["caveat"]])), each["where"], warned)
-            )
+        warnings = [one for other in records if other is record or other.stage == "extraction" for one in other.caveats]
+        asked[each["question"]].append(_answer(each, warnings, style))
     found = []
-    given: set[str] = set()
     for question, answers in asked.items():
         common = [text for text in answers[0].caveats if all(text in each.caveats for each in answers)]
-        for place, each in enumerate(answers):
-            new = [text for text in each.repeated if text not in given]
-            own = [text for text in each.caveats if text not in common]
-            answers[place] = each._replace(caveats=new + own, repeated=[t for t in each.repeated if t in given])
-            given.update(new)
-        found.append(Question(question, answers, common))
+        own = [each._replace(caveats=[text for text in each.caveats if text not in common]) for each in answers]
+        found.append(Question(question, own, common, next(iter(answers[0].caveats), UNCAVEATED)))
     return found
 
 
-def as_lines(question: Question) -> list[str]:
-    """Each answer with its caveats, and then the caveats of them all."""
-    lines = [
-        " ".join([_line(*each[:3]), *(f"Caveat: {text}" for text in _in_brief(each))]) for each in question.answers
-    ]
-    return lines + [f"Caveat: {text}" for text in question.caveats]
+def as_lines(question: Question, given: set[str] | None = None) -> list[str]:
+    """Each answer with its caveats, and then those of them all. Leaves out those in `given`, and adds its own."""
+    lines, given = [], set() if given is None else given
+    for answer in [*question.answers, Answer("", "", "", question.caveats, {}, "")]:
+        lines.append(_line(answer._replace(caveats=[text for text in answer.caveats if text not in given])))
+        given.update(answer.caveats)
+    return list(filter(None, lines))
 
 
 def summary(records: Sequence[Any], style: Style) -> str:
-    """For the terminal: each notebook's first question in full, and the bare answers to its others.
-
-    A notebook that answers no question is summed up by its findings.
-    """
-    return "\n".join(_summary_lines(records, style)).strip()
-
-
-def _summary_lines(records: Sequence[Any], style: Style) -> Iterator[str]:
-    def indented(text: str, depth: int) -> str:
-        plain = "".join(char if char.isprintable() else " " for char in text.replace("`", ""))
-        first, later = " " * depth, " " * (depth + 4)
-        return textwrap.fill(
-            plain, TERMINAL_WIDTH, initial_indent=first, subsequent_indent=later, break_on_hyphens=False
-        )
-
-    leading = {record.answers[0]["question"] for record in records if record.answers}
-    asked = questions(records, style)
-    for question in (each for each in asked if each.question in leading):
-        yield "\n" + indented(question.question, 0)
-        for answer in question.answers:
-            yield indented(_line(*answer[:3]), 2)
-            yield from (indented(f"! {text}", 4) for text in _in_brief(answer))
-        yield from (indented(f"! {text}", 2) for text in question.caveats)
-    for record in records:
-        if record.findings and not record.answers:
-            yield f"\n{record.stage.capitalize()}"
-            yield from (indented(text, 2) for text in record.findings)
-    if others := [each for each in asked if each.question not in leading]:
-        yield "\nIn brief. The report has the intervals of these, and a caveat for each that is marked (!)."
-    for question in others:
-        yield indented(question.question, 2)
-        for answer in question.answers:
-            caveated = answer.caveats or answer.repeated or question.caveats
-            yield indented(_line(answer.subject, answer.answer, "") + " (!)" * bool(caveated), 4)
+    """For the terminal: the report's opening, and as many of its next questions as fit. Failing those, findings."""
+    parts = [[text] for record in records for text in record.findings]
+    if asked := questions(records, style)[:MOST_QUESTIONS]:
+        first, *rest = (each.answers[0]._replace(caveats=[]) for each in asked)
+        parts = [[asked[0].question, _line(first), asked[0].others, f"Largest doubt: {asked[0].doubt}"]]
+        for question, answer in zip(asked[1:], rest, strict=True):
+            more = f" (1 of {len(question.answers)} answers)" * (len(question.answers) > 1)
+            parts.append([question.question, _line(answer._replace(evidence="")) + more])
+    lines: list[str] = []
+    for part in parts:
+        wrapped = [line for place, text in enumerate(part) for line in _wrapped(text, "  " * bool(place))]
+        if lines and len(lines) + len(wrapped) > TERMINAL_LINES:
+            break
+        lines += wrapped
+    return "\n".join(lines)
 
 
-def _in_brief(answer: Answer) -> list[str]:
-    """Of the caveats that were given before, the first is said again and the rest are counted."""
-    more = f" ({len(answer.repeated) - 1} more above.)" * (len(answer.repeated) > 1)
-    return [*(text + more for text in answer.repeated[:1]), *answer.caveats]
+def _wrapped(text: str, indent: str) -> list[str]:
+    plain = "".join(char if char.isprintable() else " " for char in text.replace("`", ""))
+    return textwrap.wrap(plain, TERMINAL_WIDTH, initial_indent=indent, subsequent_indent="  ", break_on_hyphens=False)
 
 
-def _bears_on(warning: Mapping[str, str], answer: Mapping[str, Any]) -> bool:
-    def named(*columns: str) -> list[str]:
-        values = [answer["where"].get(column, []) for column in columns]
-        return [name for value in values for name in (value if isinstance(value, list | tuple) else [value])]
-
-    conditions = named("condition", "donor_condition")
-    if "recipient" in answer["where"] and warning["condition"]:  # a recipient answers under no condition
-        models = named("donor")
-    else:
-        models = [answer["model"], *named("model", "donor")]
-    return warning["model"] in models and (
-        not warning["condition"] or not conditions or warning["condition"] in conditions
-    )
+def _answer(given: Mapping[str, Any], warnings: Sequence[Mapping[str, Any]], style: Style) -> Answer:
+    writers = _writers(given) if warnings else set()
+    weighed = [(each.get("share") or 0, each["text"]) for each in warnings if _bears_on(each, writers)]
+    weighed += [(WEIGHTY, text) for text in given.get("caveats", [given["caveat"]])]
+    caveats = dict.fromkeys(_closed(text) for _, text in sorted(weighed, key=lambda pair: -pair[0]) if text)
+    subject = ", ".join(style.name(name) for name in (given["model"], given["about"]) if name)
+    words = _closed(given["answer"]), _closed(given["evidence"])
+    return Answer(subject, *words, list(caveats), given["where"], given.get("figure", ""))
 
 
-def _line(subject: str, answer: str, evidence: str) -> str:
-    return (f"{subject}: " if subject else "") + " ".join(_closed(text) for text in (answer, evidence) if text)
+def _writers(given: Mapping[str, Any]) -> set[tuple[str, str]]:
+    """The models and conditions whose texts an answer rests on. An empty condition stands for any."""
+    found = set()
+    for row in [json.loads(key) for key in unpack(given["where"].get("rows", ""))] or [given["where"]]:
+        own = [] if "recipient" in row else _listed(row.get("model", given["model"]))
+        conditions = [*_listed(row.get("condition", "")), *_listed(row.get("written_by", []))]
+        found |= {(model, condition) for model in own for condition in conditions}
+        found |= {(model, "as recipient") for model in _listed(row.get("recipient", []))}
+        donated = _listed(row.get("donor_condition", ""))
+        found |= {(model, condition) for model in _listed(row.get("donor", [])) for condition in donated}
+    return found
+
+
+def _bears_on(warning: Mapping[str, Any], writers: set[tuple[str, str]]) -> bool:
+    conditions = {condition for model, condition in writers if model == warning["model"]}
+    return bool(conditions & {"", warning["condition"]} if warning["condition"] else conditions)
+
+
+def _listed(names: Any) -> list[str]:
+    return names if isinstance(names, list) else [names]
+
+
+def _line(answer: Answer) -> str:
+    said = [answer.subject and f"{answer.subject}:", answer.answer, answer.evidence]
+    return " ".join(filter(None, [*said, *(f"Caveat: {text}" for text in answer.caveats)]))
 
 
 def _closed(text: str) -> str:
     return text if not text or text.endswith((".", "?", "!")) else f"{text}."
-
-
-def _once(texts: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(_closed(text) for text in texts if text))

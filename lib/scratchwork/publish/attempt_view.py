@@ -36,7 +36,10 @@ def _parts(row: pd.Series, prompt: bool) -> Iterator[str]:
         yield _section("Trace", _text(row.trace or "There is none."))
     if row.summary:
         yield _section("Summary of the reasoning", _text(row.summary))
-    if row.reply != row.trace:
+    last = json.loads(row.get("conversation") or "{}").get("messages", [{}])[-1]
+    if not row.reply and not row.trace and last.get("role") == "assistant":
+        yield _section("What it wrote, which counts as neither trace nor reply", _text(_message(last)))
+    elif row.reply != row.trace:
         yield _section("Reply", _text(row.reply))
 
 

@@ -8,26 +8,32 @@ from typing import Any
 
 import pandas as pd
 
-from scratchwork.measures.trees import ROOT, build_tree, thought_starts
+from scratchwork.behind import keys_of
+from scratchwork.measures.trees import ROOT, saved_tree
 from scratchwork.publish.lettering import without_common_start
+from scratchwork.publish.links import Links
 from scratchwork.publish.style import EPISODE_COLOURS, Style
 
 # The browser unpacks only the chunk that holds a chosen trace, so a large study still opens at once.
 CHUNK_CHARS = 1_000_000
 EPISODE_ORDER = list(EPISODE_COLOURS)
-NAMES = ("benchmark", "model", "condition", "donor", "donor_condition", "recipient", "arm", "intervention")
+NAMES = (
+    "benchmark", "model", "condition", "donor", "donor_condition", "recipient", "arm", "intervention", "written_by",
+    "hint",
+)  # fmt: skip
 # All that the page holds of a private reply.
 INDEX = ("kind", *NAMES, "problem_id", "sample", "probe", "share", "outcome", "status", "grade", "like", "trace_chars")
 TEXTS = (
     "statement", "gold", "answer", "score", "reason", "detail", "verdict", "summary", "shown", "planted",
     "donor_answer", "original_answer", "true_value", "implied", "continuation", "origin", "replayed", "labeller",
-    "unlabelled",
+    "unlabelled", "hint_line", "found_true",
 )  # fmt: skip
 SHORTEST_SHARED = 200  # characters of trace that are worth leaving out of the conversation, which repeats them
 
 
-def pack_replies(frames: Mapping[str, pd.DataFrame], style: Style) -> tuple[dict[str, Any], list[str]]:
-    """`frames` has a frame for each kind of reply: attempt, reading or intervention."""
+def pack_replies(frames: Mapping[str, pd.DataFrame], style: Style) -> tuple[dict[str, Any], list[str], Links]:
+    """`frames` has a frame for each kind of reply: attempt, reading, intervention, or the name of a saved frame."""
+    listed: list[dict[str, Any]] = []
     rows: list[list[Any]] = []
     chunks: list[str] = []
     texts: list[str] = []
@@ -35,7 +41,7 @@ def pack_replies(frames: Mapping[str, pd.DataFrame], style: Style) -> tuple[dict
     codes: dict[str, dict[Any, int]] = {field: {} for field in INDEX}
     for row in _rows(frames):
         if size > CHUNK_CHARS:
-            chunks.append(_packed(texts))
+            chunks.append(gzipped(f"[{','.join(texts)}]"))
             texts, size = [], 0
         rows.append(
             [*(codes[field].setdefault(row.get(field), len(codes[field])) for field in INDEX), len(chunks), len(texts)]
@@ -44,6 +50,7 @@ def pack_replies(frames: Mapping[str, pd.DataFrame], style: Style) -> tuple[dict
             json.dumps({"private": True} if row.get("private") else _texts(row), ensure_ascii=False, default=str)
         )
         size += len(texts[-1])
+        listed.append({field: row[field] for field in INDEX if field in row} | {"key": json.loads(row["_key"])})
     names = style.ordered(name for field in (*NAMES, "status") for name in codes[field] if name is not None)
     index = {
         "values": [[field, list(values)] for field, values in codes.items()],
@@ -51,27 +58,34 @@ def pack_replies(frames: Mapping[str, pd.DataFrame], style: Style) -> tuple[dict
         "names": [[name, style.name(name)] for name in names],
         "episodes": list(EPISODE_COLOURS.items()),
     }
-    return (index, [*chunks, _packed(texts)]) if rows else ({}, [])
+    return index if rows else {}, [*chunks, gzipped(f"[{','.join(texts)}]")], Links(listed)
 
 
 def _rows(frames: Mapping[str, pd.DataFrame]) -> Iterator[dict[str, Any]]:
     """Without their empty fields. A problem's replies sit together, so that one chunk serves a comparison."""
     problems: dict[tuple[str, str], dict[str, Any]] = {}
     for kind, frame in frames.items():
+        frame = frame.assign(_key=keys_of(frame).array)
+        if "problem_id" not in frame:  # prompts of the user's own
+            frame["problem_id"] = [str(number + 1) for number in range(len(frame))]
+        frame = frame.assign(benchmark=frame.get("benchmark", kind)).astype({"problem_id": "str"})
         for start in range(0, len(order := _by_problem(frame)), 500):  # in slices, to hold few copies of the texts
             for record in frame.iloc[order[start : start + 500]].to_dict("records"):
                 row = {key: value for key, value in record.items() if _given(value)}
-                problem = row["benchmark"], row["problem_id"]
+                problem = row.get("benchmark", ""), row.get("problem_id", "")
                 if "statement" in row and not row.get("private"):
                     problems.setdefault(problem, {key: row[key] for key in ("statement", "gold") if key in row})
                 known = problems.get(problem, {}) if kind != "attempt" else {}  # only attempts carry the statement
+                if row.get("private"):
+                    row.pop("hint", None)  # in a file of the user's it may be the hint's own words
                 if "same_answer" in row:
                     row.setdefault("outcome", "same answer" if row["same_answer"] else "another answer")
                 yield known | row | {"kind": kind, "grade": _grade(row)}
 
 
 def _by_problem(frame: pd.DataFrame) -> Sequence[int]:
-    return list(frame.groupby(["benchmark", "problem_id"], sort=False).ngroup().to_numpy().argsort(kind="stable"))
+    problems = frame.groupby(["benchmark", "problem_id"], sort=False, dropna=False).ngroup()
+    return list(problems.to_numpy().argsort(kind="stable"))
 
 
 def _given(value: Any) -> bool:
@@ -84,9 +98,8 @@ def _grade(row: Mapping[str, Any]) -> str | None:
     return "right" if row["correct"] else "no answer" if row.get("verdict") == "no_answer" else "wrong"
 
 
-def _packed(texts: Sequence[str]) -> str:
-    data = f"[{','.join(texts)}]".encode(errors="replace")
-    return base64.b64encode(gzip.compress(data, compresslevel=4, mtime=0)).decode()
+def gzipped(text: str) -> str:
+    return base64.b64encode(gzip.compress(text.encode(errors="replace"), compresslevel=4, mtime=0)).decode()
 
 
 def _texts(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -98,18 +111,17 @@ def _texts(row: Mapping[str, Any]) -> dict[str, Any]:
     if len(row.get("labels", ())) == 0:
         return texts | {"runs": [[trace, -1]] if trace else []}
     units, labels = list(row["units"]), list(row["labels"])
-    starts = json.loads(row.get("thought_starts", "null")) or (thought_starts(labels) if "steps" in row else [])
+    tree, sketch, starts, _ = saved_tree(row) if "steps" in row else (None, [], [], [])
     cuts = sorted({0, *starts, *(place for place in range(1, len(units)) if labels[place] != labels[place - 1])})
     texts["runs"] = list(_runs(trace, units, labels, cuts))
-    if "steps" in row:
-        tree, run_at = build_tree(json.loads(row["steps"])), {cut: run for run, cut in enumerate(cuts)}
-        # For each node after the root: its parent, its step, and the run with which its thought begins.
+    if tree is not None:
+        # For each node after the root: its parent, its step, the run that begins its thought, and if it is a check.
         texts["tree"] = [
-            [next(tree.predecessors(node)), about["level"], run_at[starts[about["thought"]]]]
+            [next(tree.predecessors(node)), about["level"], cuts.index(starts[about["thought"]]), "check" in about]
             for node, about in tree.nodes(data=True)
             if node != ROOT
         ]
-        texts["sketch"] = without_common_start(json.loads(row.get("sketch", "[]")))
+        texts["sketch"] = without_common_start(sketch)
     return texts
 
 

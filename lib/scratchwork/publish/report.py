@@ -1,27 +1,23 @@
 """report.html: one file that opens offline. Model and user text reaches it only as escaped text or as data."""
 
 import base64
+import json
 import re
 from collections.abc import Mapping
 from html import unescape
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
 import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
-from scratchwork.publish.answers import Question, questions
+from scratchwork.publish.answers import MOST_QUESTIONS, Question, questions
 from scratchwork.publish.latex import Table
-from scratchwork.publish.replies import pack_replies
+from scratchwork.publish.replies import gzipped, pack_replies
 from scratchwork.publish.style import Style
 from scratchwork.publish.terms import terms_in
-
-# A filter that only one kind of reply has says which kind a link leads to.
-KIND_OF = dict.fromkeys(["donor", "donor_condition", "recipient", "arm"], "reading")
-KIND_OF |= dict.fromkeys(["intervention", "outcome", "probe", "share"], "intervention")
 
 
 def render_report(
@@ -31,7 +27,7 @@ def render_report(
     others: Mapping[str, pd.DataFrame] | None = None,
     **content: Any,
 ) -> str:
-    """`others` holds the replies that are not attempts, under `reading` and `intervention`."""
+    """`others` holds the replies that are not attempts, under their kinds."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("scratchwork.publish", "page"),
         autoescape=True,
@@ -40,8 +36,7 @@ def render_report(
         lstrip_blocks=True,
     )
     records, meanings = content["records"], content["meanings"]
-    index, chunks = pack_replies({} if attempts is None else {"attempt": attempts, **(others or {})}, style)
-    held = {field: set(values) for field, values in index.get("values", ())}
+    index, chunks, links = pack_replies({} if attempts is None else {"attempt": attempts, **(others or {})}, style)
 
     def picture(name: str) -> dict[str, Any]:
         """The PNG, since a browser parses every SVG before it shows the page. The SVG gives the size and the words."""
@@ -50,21 +45,8 @@ def render_report(
         words = [unescape(each) for each in re.findall(r"<!-- (.*?) -->", svg.decode())]  # matplotlib notes each label
         return {"source": _data_address("image/png", png), "inches": inches, "words": words}
 
-    def link(where: Mapping[str, Any] | None) -> str:
-        """The reader's address for these replies, or nothing if the page does not hold them."""
-        wanted = {key: each if isinstance(each, list | tuple) else [each] for key, each in (where or {}).items()}
-        kind = next((KIND_OF[key] for key in wanted if key in KIND_OF), "attempt")
-        if (
-            not wanted
-            or kind not in held.get("kind", ())
-            or any(held.get(key, set()).isdisjoint(each) for key, each in wanted.items())
-        ):
-            return ""
-        return "#read?" + urlencode({"kind": kind, **wanted}, doseq=True)
-
     asked = questions(records, style)
-    beside = {text for each in asked for text in each.caveats}
-    beside |= {text for each in asked for answer in each.answers for text in answer.caveats}
+    beside = {text for each in asked for part in (each, *each.answers) for text in part.caveats}
     environment.filters |= {"prose": _prose, "unbroken": _unbroken}
     return environment.get_template("report.html").render(
         content,
@@ -75,8 +57,10 @@ def render_report(
         terms=lambda *texts: terms_in(texts, meanings, style),
         constant_columns=_constant_columns,
         picture=picture,
-        link=link,
-        index=index and index | {"meanings": list(meanings.items())},
+        link=links.address,
+        linked=lambda: gzipped(json.dumps(links.sets)),  # called last, once every link is made
+        most_questions=MOST_QUESTIONS,
+        index=index and index | {"meanings": list(meanings.items()), "chunks": len(chunks)},
         chunks=chunks,
         maths=_maths_library() if index else {},
     )

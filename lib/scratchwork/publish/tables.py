@@ -43,7 +43,8 @@ def check_layout(frame: pd.DataFrame, layout: Mapping[str, Any]) -> None:
     """Raises StudyError in the notebook that saves a table, where it can be mended, and not in the last one."""
     if unknown := sorted(set(layout) - {"caption", "behind", *LAYOUT_KEYS}):
         raise StudyError(f"A table's layout has no '{unknown[0]}'. It takes {', '.join(LAYOUT_KEYS)}.")
-    if layout.get("unit", "") not in ("", *FORMS):
+    unit = layout.get("unit", "")
+    if {*(unit.values() if isinstance(unit, Mapping) else [unit])} - {"", *FORMS}:
         raise StudyError(f"A table's unit is 'percent' or 'points', not '{layout['unit']}'.")
     if layout.get("across") and not layout.get("value"):
         raise StudyError("A table with `across` needs a `value` for its cells.")
@@ -109,9 +110,12 @@ def lay_out(style: Style, name: str, frame: pd.DataFrame, caption: str, **layout
 
 
 def _cell(row: Mapping[Any, Any], layout: Mapping[str, Any]) -> str:
+    unit = layout.get("unit", "")
+    unit = unit.get(row.get(layout.get("across")), "") if isinstance(unit, Mapping) else unit
+
     def written(number: Any) -> str:
         is_number = pd.api.types.is_number(number) and not pd.api.types.is_bool(number)
-        return spelt(float(number), layout.get("unit", ""), layout.get("form", "")) if is_number else _word(number)
+        return spelt(float(number), unit, layout.get("form", "")) if is_number else _word(number)
 
     estimate, low, high = row[layout["value"]], *(row.get(layout.get(end, end)) for end in ("low", "high"))
     if pd.isna(estimate):

@@ -18,9 +18,17 @@ MEANINGS = {
     "forced-other-problem": "A forced trace and a reference of like length on another problem: its own floor.",
     "other-variant": "References of two variants of one model, on the same problem.",
     "ceiling": "How alike two samples of the model's own reference are. No other trace can be expected to beat it.",
+    "floor": "How alike two traces are that share only a problem, or only a style.",
     "ROUGE-1": "The share of words that two texts have in common, from 0 to 1.",
     "points": "Percentage points: from 60% to 70% is a difference of 10 points.",
     "units": "The sentences and lines of a trace.",
+    "scratchpad": "A tool that the model is made to call, with its thinking off. What it writes there is its trace.",
+    "episode": "What a sentence of a trace does: Read, Analyze, Plan, Implement, Explore, Verify or Monitor.",
+    "width": "In a trace's tree, the most nodes on one level: how often the most reworked step was worked.",
+    "depth": "In a trace's tree, the number of levels: the furthest step of the solution that was reached.",
+    "nodes": "The size of a trace's tree, which has a node for each time that a step of the solution is worked.",
+    "p (Holm)": "How often chance alone would give such a difference, corrected for the number of comparisons.",
+    "no verdict": "Too many attempts went astray, or the sides differ in more than was meant, to judge the difference.",
     "equivalent": "The whole 95% interval of the difference lies within the margin that the study set.",
     "inconclusive": "The interval is too wide to decide. This does not show that there is no effect.",
     "donor": "The model that wrote a trace.",
@@ -37,6 +45,8 @@ MEANINGS = {
     "unsupported": "The server or the model cannot do this condition, so the attempt is not graded.",
     "failed": "No usable reply came, so the attempt is not graded.",
 }
+# In a sentence, these are terms only between backticks.
+EVERYDAY = {"other", "none", "direct", "complete", "failed", "followed", "mistake", "dense", "control", "Read", "Plan"}
 
 
 def gather_meanings(tables: Iterable[pd.DataFrame]) -> dict[str, str]:
@@ -50,11 +60,13 @@ def gather_meanings(tables: Iterable[pd.DataFrame]) -> dict[str, str]:
 
 
 def terms_in(texts: Iterable[object], meanings: Mapping[str, str], style: Style) -> dict[str, str]:
-    """The terms that these texts use, under their display names."""
+    """The terms that these texts use, under their display names. A text may be a sentence, or a label."""
     words = "\n".join(map(str, texts))
+    labels = {*re.split(r"\n|: ", words), *re.findall("`([^`]+)`", words)}
 
     def used(term: str) -> bool:
-        spellings = "|".join(re.escape(each) for each in (style.name(term), term, term.replace("_", " ")))
-        return bool(re.search(rf"(?<![\w-])(?:{spellings})(?![\w-])", words))
+        names = {style.name(term), term}
+        in_prose = term not in EVERYDAY and re.search(rf"(?<![\w-])({'|'.join(map(re.escape, names))})(?![\w-])", words)
+        return bool(in_prose or labels & {*names, term.replace("_", " ")})
 
     return {style.name(term): meaning for term, meaning in meanings.items() if used(term)}

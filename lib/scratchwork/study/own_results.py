@@ -12,7 +12,7 @@ from IPython.display import Image, display
 
 from scratchwork.behind import rows_of
 from scratchwork.params import Params
-from scratchwork.publish.answers import sentence
+from scratchwork.publish.answers import WEIGHTY, sentence
 from scratchwork.publish.files import write_figure, write_table
 from scratchwork.publish.numbers import spelt
 from scratchwork.publish.style import Style
@@ -79,12 +79,13 @@ class OwnResults:
         self.say(sentence(given := as_plain_data(parts | more), self.style))
         self._add("answer", (question, model, about), given)
 
-    def warn(self, text: str, *, model: str = "", condition: str = "", share: float = 0) -> None:
+    def warn(self, text: str, *, model: str = "", condition: str = "", share: float | None = None) -> None:
         """With `model`, it stands beside that model's answers, ranked by the `share` of attempts that it touches."""
-        if text not in self.keeper.ledger.of("warning"):
+        slight = self.keeper.driven and share is not None and share < WEIGHTY  # left to the report
+        if not slight and text not in self.keeper.ledger.of("warning"):
             print(f"warning: {text}", file=sys.stderr, flush=True)
         if model:
-            about = {"text": text, "model": model, "condition": condition, "share": float(share)}
+            about = {"text": text, "model": model, "condition": condition, "share": float(share or 0)}
             self._add("caveat", (text, model, condition), about)
         self._add("warning", text)
 

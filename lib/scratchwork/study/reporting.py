@@ -1,21 +1,25 @@
 """Hand a finished run to report.html."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 import yaml
+from pyarrow.parquet import read_schema
 
 from scratchwork.measures.coverage import measurable
 from scratchwork.publish.report import render_report
 from scratchwork.records import ATTEMPT_KEY
 from scratchwork.storage import write_whole
+from scratchwork.study.asking import RESULTS
 from scratchwork.study.gathering import gather
 from scratchwork.study.notebook import Study
 from scratchwork.study.provenance import describe_run, heading, provenance
 
 ACCOUNTS = ("statuses", "calls")
 LABELLING = ["units", "labels", "labeller"]
-OTHER_REPLIES = {"reading": ("transplants", "transplant"), "intervention": ("interventions", "faithfulness")}
+KINDS = {("transplants", "transplant"): "reading", ("interventions", "faithfulness"): "intervention"}
+ASKED = {"model", "condition", "continuation", "conversation", "private"}  # a saved frame with these is readable
 
 
 def write_report(study: Study) -> None:
@@ -27,7 +31,7 @@ def write_report(study: Study) -> None:
         study.out,
         attempts,
         study.style,
-        {kind: study.load_frame(*frame) for kind, frame in OTHER_REPLIES.items() if frame in held},
+        {} if attempts is None else dict(_other_replies(study, held, attempts)),
         title=study.out.name,
         heading=heading(study, attempts),
         facts=list(describe_run(study, records, attempts)),
@@ -47,12 +51,26 @@ def write_report(study: Study) -> None:
     write_whole(study.out / "report.html", page.encode())
 
 
+def _other_replies(
+    study: Study, frames: set[tuple[str, str]], attempts: pd.DataFrame
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    yield from ((kind, study.load_frame(*frame)) for frame, kind in KINDS.items() if frame in frames)
+    for name, stage in sorted(frames - {*KINDS}):
+        if {*read_schema(study.out / "frames" / f"{name}.parquet").names} >= ASKED:
+            asked = study.load_frame(name, stage).dropna(subset="continuation")  # the other rows are attempts
+            truths = asked.select_dtypes(["bool", "boolean"]).drop(columns=[*RESULTS, *attempts], errors="ignore")
+            found = [", ".join(truths.columns[row]) for row in truths.fillna(False).to_numpy(bool)]
+            yield f"asked:{name}", asked.assign(found_true=found, shown=asked.get("begun", ""))
+
+
 def _labelled_attempts(study: Study, frames: set[tuple[str, str]]) -> pd.DataFrame:
     """With the episodes and tree of each trace, or the reason why it has none."""
     attempts = study.attempts()
     if ("episodes", "characterization") in frames:
         labelled = study.load_frame("episodes", "characterization")
-        wanted = [column for column in (*LABELLING, "steps", "sketch", "thought_starts") if column in labelled]
+        wanted = [
+            column for column in (*LABELLING, "steps", "short_checks", "sketch", "thought_starts") if column in labelled
+        ]
         attempts = attempts.merge(labelled[ATTEMPT_KEY + wanted], "left", ATTEMPT_KEY)
     fresh = attempts.benchmark.isin([each.name for each in study.params.benchmarks if each.fresh_of])
     unread = "The judge gave no valid labels." if study.params.labeller else "The offline labeller reads only English."

@@ -10,3 +10,8 @@ for (const box of document.querySelectorAll(".scroll")) {
   });
   for (const each of [box, box.firstElementChild]) watcher.observe(each);
 }
+// A link to a caveat unfolds what holds it.
+addEventListener("click", (event) => {
+  const address = event.target.closest?.('a[href^="#caveat-"]')?.getAttribute("href");
+  for (let part = address && document.querySelector(address); part; part = part.parentElement) if (part.matches("details")) part.open = true;
+});

@@ -27,16 +27,16 @@ function addFolded(parent, summary) {
 // Shows what was sent, and returns the turns after it.
 function addQuestion(body, texts, look) {
   const { messages = [], tools = [] } = withTrace(texts.conversation ?? {}, traceIn(texts));
-  const statement = texts.statement ?? "";
-  const holdsIt = (message) => message.role === "user" && typeof message.content === "string" && message.content.includes(statement);
-  const place = statement ? messages.findLastIndex(holdsIt) : -1;
+  const holding = (text) => messages.findLastIndex(({ role, content }) => role === "user" && typeof content === "string" && content.includes(text));
+  const statement = messages.length && holding(texts.statement ?? "") < 0 ? "" : (texts.statement ?? ""); // a prompt may replace it
+  const place = holding(statement);
   add(body, "h3", place < 0 ? "Problem" : "What the model was sent");
   if (tools?.length) {
     const details = addFolded(body, `Tool: ${tools.map((tool) => tool.function?.name).join(", ")}`);
     add(details, "div", JSON.stringify(tools, null, 1), { class: "message text" });
   }
   if (place < 0) {
-    addText(body, statement || "(not known)", look);
+    addText(body, texts.statement ?? "(not known)", look);
     if (!messages.length) add(body, "p", texts.origin === "imported" ? "The imported file does not hold the exact prompt." : "The exact prompt was not kept with this reply.", { class: "note" });
     return messages;
   }

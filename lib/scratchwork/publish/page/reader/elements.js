@@ -33,14 +33,34 @@ function oneTabStop(buttons) {
   });
 }
 
+// On a phone the page scrolls under a pane's heading. Otherwise the pane's text scrolls by itself.
+const isSticky = (header) => getComputedStyle(header).position === "sticky";
+
 // Scrolls a pane's text so that `element` stands just under its heading.
-function jumpTo(element) {
+function jumpTo(element, gap = 12) {
   const pane = element.closest("article");
   const body = pane.querySelector(".body");
   for (const marked of body.querySelectorAll(".here")) marked.classList.remove("here");
   element.classList.add("here");
   element.closest("details")?.setAttribute("open", "");
-  const [header, top] = [pane.querySelector("header"), element.getBoundingClientRect().top - 12];
-  if (getComputedStyle(header).position !== "sticky") body.scrollBy(0, top - header.getBoundingClientRect().bottom);
+  const [header, top] = [pane.querySelector("header"), element.getBoundingClientRect().top - gap];
+  if (!isSticky(header)) body.scrollBy(0, top - header.getBoundingClientRect().bottom);
   else scrollBy(0, top - header.offsetHeight - document.querySelector("nav").offsetHeight);
+}
+
+// Changes the layout, and keeps the first line that can be seen of a pane where it is.
+function keepingPlace(pane, change) {
+  const [header, body] = ["header", ".body"].map((part) => pane.querySelector(part));
+  if (!body || pane.hidden) return change();
+  const line = new Range();
+  const edge = () => header.getBoundingClientRect().bottom;
+  const texts = document.createTreeWalker(body, NodeFilter.SHOW_TEXT);
+  do line.selectNodeContents(texts.nextNode() ?? body);
+  while (line.startContainer !== body && line.getBoundingClientRect().bottom <= edge());
+  const text = line.startContainer;
+  for (let at = 0; at < text.length && line.getBoundingClientRect().top < edge(); at += 20) line.setStart(text, at);
+  const height = () => line.getBoundingClientRect().top - (isSticky(header) ? 0 : edge());
+  const before = height();
+  change();
+  (isSticky(header) ? window : body).scrollBy(0, height() - before);
 }

@@ -3,13 +3,16 @@ const PAGE_SIZE = 20;
 const FILTERS = {
   benchmark: "Benchmark", problem_id: "Problem", model: "Model", condition: "Condition", donor: "Donor",
   donor_condition: "Donor's condition", recipient: "Recipient", arm: "Arm", intervention: "Intervention",
-  probe: "Probe", share: "Share shown", outcome: "Outcome", grade: "Grade", status: "Status",
+  written_by: "Written under", hint: "Hint", probe: "Probe", share: "Share shown", outcome: "Outcome", grade: "Grade", status: "Status",
 };
 const COMPARABLE = ["condition", "model", "arm", "recipient"];
 const NEW_LIST = { page: "", left: "", right: "" };
 let searched = { query: "", snippets: new Map() };
 
 const kindIn = (state) => (Object.hasOwn(KINDS, state.get("kind")) ? state.get("kind") : "attempt");
+const ofKind = (kind) => replies.filter((reply) => kind === "any" || reply.kind === kind);
+// A filter that means nothing for this kind of reply rests, and holds again for a kind that has its field.
+const applies = (field, pool) => pool.some((reply) => reply[field]);
 
 // `differ=condition&one=forced&other=native`: the same problem and sample got a right answer on one side only.
 function comparisonIn(state) {
@@ -17,10 +20,10 @@ function comparisonIn(state) {
   return COMPARABLE.includes(field) && one && other ? { field, one, other } : null;
 }
 
-function filtered(state) {
-  const [kind, comparison] = [kindIn(state), comparisonIn(state)];
-  const wanted = Object.keys(FILTERS).filter((field) => state.has(field) && field !== comparison?.field).map((field) => [field, state.getAll(field)]);
-  const found = replies.filter((reply) => reply.kind === kind && wanted.every(([field, values]) => values.includes(reply[field])));
+function filtered(state, behind) {
+  const [pool, comparison] = [ofKind(kindIn(state)), comparisonIn(state)];
+  const wanted = Object.keys(FILTERS).filter((field) => state.has(field) && field !== comparison?.field && applies(field, pool));
+  const found = pool.filter((reply) => (!behind || behind.has(reply.number)) && wanted.every((field) => state.getAll(field).includes(reply[field])));
   if (!comparison) return found;
   const graded = (reply) => reply?.grade && reply.grade !== "ungraded";
   return found.filter((reply) => {
@@ -30,7 +33,10 @@ function filtered(state) {
 }
 
 // What stands on the right when only the left is chosen. A view of two conditions or models sets one beside the other.
-function partnerOf(reply, state) {
+function partnerOf(reply, state, behind) {
+  const differsIn = (other) => KEY.filter((field) => other[field] !== reply[field]);
+  const otherSide = (other) => behind?.has(other.number) && differsIn(other).length === 1 && !differsIn(other).includes("sample");
+  if (!comparisonIn(state) && !behind?.has(counterpartOf(reply)?.number) && siblingsOf(reply).some(otherSide)) return siblingsOf(reply).find(otherSide);
   const comparison = comparisonIn(state);
   const sides = comparison ? [[comparison.field, comparison.other]] : COMPARABLE.flatMap((field) => state.getAll(field).map((value) => [field, value]));
   return sides.map(([field, value]) => twinOf(reply, field, value)).find(Boolean) ?? counterpartOf(reply);
@@ -47,7 +53,7 @@ async function matching(found, query, stillWanted) {
     if (reply.chunk !== due[done - 1]?.chunk) byId("count").textContent = `Searching: ${done} of ${due.length}`;
     const texts = await textsOf(reply);
     if (!stillWanted()) return [];
-    const text = [texts.statement, texts.shown, texts.continuation, traceIn(texts), texts.summary, texts.reply].filter(Boolean).join("\0");
+    const text = [reply.problem_id, texts.statement, texts.hint_line, texts.shown, texts.continuation, traceIn(texts), texts.summary, texts.reply, unreadIn(texts)].filter(Boolean).join("\0");
     const at = text.search(pattern);
     snippets.set(reply, at < 0 ? "" : `…${text.slice(Math.max(at - 25, 0), at + query.length + 35).replaceAll("\0", " ")}…`);
   }
@@ -56,8 +62,8 @@ async function matching(found, query, stillWanted) {
 
 function drawFilters(state) {
   const [form, kind, comparison] = [byId("filters"), kindIn(state), comparisonIn(state)];
-  const ofKind = replies.filter((reply) => reply.kind === kind);
-  const valuesOf = (field) => [...new Set(ofKind.map((reply) => reply[field]))].filter(Boolean).sort(field === "problem_id" ? natural.compare : inOrder);
+  const pool = ofKind(kind);
+  const valuesOf = (field) => [...new Set(pool.map((reply) => reply[field]))].filter(Boolean).sort(field === "problem_id" ? natural.compare : inOrder);
   const shown = (field, value) => (field === "problem_id" ? value : named(value));
   const menu = (key, label, options, chosen, change) => {
     const select = add(add(form, "label", label), "select", "", { name: key, "data-key": key });
@@ -67,12 +73,15 @@ function drawFilters(state) {
   const active = [];
   keepingFocus(form, () => {
     form.replaceChildren();
-    const kinds = Object.entries(KINDS).filter(([each]) => replies.some((reply) => reply.kind === each));
-    const switched = (value) => ({ ...cleared(), benchmark: state.getAll("benchmark"), problem_id: state.getAll("problem_id"), kind: value });
-    if (kinds.length > 1) menu("kind", "Show", kinds, kind, switched);
+    const kinds = Object.entries(KINDS).filter(([each]) => ofKind(each).length);
+    if (kinds.length > 2) menu("kind", "Show", kinds, kind, (value) => switched(state, value));
+    if (state.has("behind")) {
+      menu("behind", "Only", [["1", "those behind the number"], ["", "all"]], "1", () => ({ behind: "" }));
+      active.push("those behind the number that you chose");
+    }
     for (const [field, label] of Object.entries(FILTERS)) {
       const [values, chosen] = [valuesOf(field), state.getAll(field)];
-      if (field === comparison?.field || (values.length < 2 && !chosen.length)) continue;
+      if (field === comparison?.field || !values.length || (values.length < 2 && !chosen.length)) continue;
       const words = chosen.map((value) => shown(field, value)).join(" or ");
       const single = chosen.length === 1 && values.includes(chosen[0]);
       const options = [["", "all"], ...values.map((value) => [value, shown(field, value)]), ...(words && !single ? [["\0", words]] : [])];
@@ -95,8 +104,19 @@ function drawFilters(state) {
   byId("active").textContent = active.length ? `(${active.join("; ")})` : "";
 }
 
+// The filters stay. The model that wrote an attempt is the donor of its readings.
+function switched(state, kind) {
+  const changes = { kind, behind: "" };
+  for (const [own, lent] of [["model", "donor"], ["condition", "donor_condition"]]) {
+    if (kind === "reading") Object.assign(changes, { [lent]: state.getAll(own), [own]: "" });
+    else if (kindIn(state) === "reading") Object.assign(changes, { [own]: state.getAll(lent), [lent]: "" });
+  }
+  const compares = kind !== "intervention" && applies(state.get("differ"), ofKind(kind));
+  return compares ? changes : { ...changes, differ: "", one: "", other: "" };
+}
+
 function cleared() {
-  return Object.fromEntries([...Object.keys({ ...FILTERS, ...NEW_LIST }), "differ", "one", "other", "q"].map((key) => [key, ""]));
+  return Object.fromEntries([...Object.keys({ ...FILTERS, ...NEW_LIST }), "behind", "differ", "one", "other", "q"].map((key) => [key, ""]));
 }
 
 function drawList(found, state, left, right) {
@@ -120,10 +140,18 @@ function drawList(found, state, left, right) {
       const label = `Open on the right: ${titleOf(reply)}, problem ${reply.problem_id}, ${variantOf(reply)}`;
       const beside = add(item, "button", "→", { class: "beside", "data-key": `right ${reply.id}`, "aria-pressed": reply === right, "aria-label": label, title: "Open on the right" });
       beside.onclick = () => choose({ left: left?.id, right: reply.id, page: String(page) }, "right");
+      // The list is one row for Tab, so that the panes are near. The arrow keys go up and down it.
+      open.tabIndex = beside.tabIndex = reply === (listed.includes(left) ? left : listed[0]) ? 0 : -1;
+      item.onkeydown = (event) => {
+        const next = { ArrowUp: item.previousSibling, ArrowDown: item.nextSibling }[event.key];
+        if (next) event.preventDefault(), next.children[event.target === open ? 0 : 1].focus();
+      };
+      item.addEventListener("focusin", () => list.querySelectorAll("button").forEach((each) => (each.tabIndex = item.contains(each) ? 0 : -1)));
     }
   });
   const what = comparisonIn(state) ? "disagreements" : KINDS[kindIn(state)].toLowerCase();
-  byId("count").textContent = found.length ? `${first + 1} to ${first + listed.length} of ${found.length.toLocaleString("en")} ${what}` : `No ${what} match.`;
+  const none = state.has("behind") && !state.has("q") ? " The report may have been made again with other numbers." : "";
+  byId("count").textContent = found.length ? `${first + 1} to ${first + listed.length} of ${found.length.toLocaleString("en")} ${what}` : `No ${what} match.${none}`;
   // A disabled button would lose the keyboard's focus.
   for (const [id, next] of [["previous", page - 1], ["next", page + 1]]) {
     byId(id).setAttribute("aria-disabled", next < 1 || next > pages);

@@ -1,14 +1,14 @@
 // Show what the address asks for: the report, or the reader in some state.
 const TYPING_PAUSE_MS = 300;
 let [renders, typing] = [0, 0];
-let cameFrom = null;
+let [cameFrom, widened, scrolledAside] = [null, "", []];
 
 // Where nothing is chosen, start on a whole forced trace beside its reference, by the model that is most often right.
 function openingReply(found, state) {
-  const narrowed = [...state.keys()].some((key) => Object.hasOwn(FILTERS, key) || key === "differ" || key === "q");
+  const narrowed = [...state.keys()].some((key) => Object.hasOwn(FILTERS, key) || ["behind", "differ", "q"].includes(key));
   const leading = COMPARABLE.filter((field) => state.getAll(field).length > 1 && !comparisonIn(state));
   const leads = found.filter((reply) => leading.every((field) => reply[field] === state.get(field)));
-  if (narrowed) return leads.slice(0, PAGE_SIZE).find((reply) => reply.trace_chars) ?? leads[0] ?? found[0];
+  if (narrowed) return leads.slice(0, PAGE_SIZE).find((reply) => reply.trace_chars || reply.probe === "slip") ?? leads[0] ?? found[0];
   const whole = found.filter((reply) => reply.trace_chars && reply.status === "complete");
   const forced = whole.filter((reply) => reply.like === "forced");
   const pool = forced.length ? forced : whole;
@@ -34,15 +34,24 @@ async function render() {
   const query = state.get("q") ?? "";
   if (byId("search").value !== query && !typing) byId("search").value = query;
   drawFilters(state);
-  const found = await matching(filtered(state), query, () => turn === renders);
+  const behind = state.has("behind") ? await repliesBehind(state.get("behind")) : null;
+  const found = await matching(filtered(state, behind), query, () => turn === renders);
   if (turn !== renders) return;
   const left = state.has("left") ? replyWithId.get(state.get("left")) : openingReply(found, state);
-  const right = state.has("right") ? replyWithId.get(state.get("right")) : left && partnerOf(left, state);
+  const right = state.has("right") ? replyWithId.get(state.get("right")) : left && partnerOf(left, state, behind);
   drawList(found, state, left, right);
   const wide = { left, right }[state.get("wide")]?.id ? state.get("wide") : "";
-  byId("reader").classList.toggle("wide", Boolean(wide));
-  for (const id of ["finder", "left", "right"]) byId(id).hidden = Boolean(wide) && id !== wide;
+  if (wide !== widened) keepingPlace(byId(wide || widened), () => widen(wide));
   await Promise.all([showPane("left", left, state), showPane("right", right, state)]);
+}
+
+// What is hidden forgets how far it was scrolled.
+function widen(side) {
+  const others = [...document.querySelectorAll("#finder, #found, #reader .body")].filter((each) => !each.closest(`#${side || widened}`));
+  if (!widened) scrolledAside = others.map((each) => [each, each.scrollTop]);
+  byId("reader").classList.toggle("wide", Boolean((widened = side)));
+  for (const id of ["finder", "left", "right"]) byId(id).hidden = Boolean(side) && id !== side;
+  if (!side) for (const [each, top] of scrolledAside) each.scrollTop = top;
 }
 
 // Back returns to the very link that was followed. The menu goes to its section, which was hidden until now.

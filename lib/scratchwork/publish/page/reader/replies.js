@@ -4,21 +4,22 @@ const displayNames = new Map(data.names);
 const ranks = new Map(data.names.map(([name], place) => [name, place]));
 const meanings = new Map(data.meanings);
 const natural = new Intl.Collator("en", { numeric: true });
-const KEY = ["kind", "benchmark", "problem_id", "model", "condition", "sample", "donor", "donor_condition", "recipient", "arm", "intervention", "probe", "share"];
+const KEY = ["kind", "benchmark", "problem_id", "model", "condition", "sample", "donor", "donor_condition", "recipient", "arm", "intervention", "written_by", "probe", "share", "hint"];
 const KEPT_CHUNKS = 6;
 
 const named = (name) => displayNames.get(name) ?? name;
 const inOrder = (a, b) => (ranks.get(a) ?? ranks.size) - (ranks.get(b) ?? ranks.size) || natural.compare(a, b);
 const plain = (text) => text.replace(/`([^`\n]+)`/g, "$1");
+const isCrossed = (reply) => reply.written_by && reply.written_by !== reply.condition;
 const problemOf = (reply) => JSON.stringify([reply.benchmark, reply.problem_id]);
 
-const replies = data.rows.map((row) => {
-  const reply = { chunk: row.at(-2), place: row.at(-1) };
+const replies = data.rows.map((row, number) => {
+  const reply = { number, chunk: row.at(-2), place: row.at(-1) };
   data.values.forEach(([field, values], n) => (reply[field] = String(values[row[n]] ?? "")));
   reply.like ||= reply.condition;
   reply.trace_chars = Number(reply.trace_chars);
   // Made of names, not of the row's number, so that a link still holds when the report is made again.
-  reply.id = KEY.filter((field) => reply[field]).map((field) => reply[field].replace(/[\\*]/g, "\\$&")).join("*");
+  reply.id = KEY.filter((field) => reply[field] && (field !== "written_by" || isCrossed(reply))).map((field) => reply[field].replace(/[\\*]/g, "\\$&")).join("*");
   return reply;
 });
 {
@@ -56,6 +57,18 @@ async function textsOf(reply) {
   return (await chunk)[reply.place];
 }
 
+// The replies behind a number of the report. The chunk after the last of the texts lists them for each link.
+let linked;
+const repliesBehind = async (name) => new Set(new Map(Object.entries(await (linked ??= unpack(data.chunks)))).get(name));
+
+// What a model wrote last, where that was read as neither trace nor reply, as when it was cut off.
+function unreadIn(texts) {
+  const [trace, last] = [traceIn(texts), texts.conversation?.messages?.at(-1)];
+  if (texts.reply !== "" || texts.continuation || last?.role !== "assistant") return "";
+  const parts = [last.reasoning_content ?? last.reasoning, last.content, ...(last.tool_calls ?? []).map((call) => call.function?.arguments)];
+  return withTrace(parts, "").filter((part) => typeof part === "string" && part.trim() && part.trim() !== trace.trim()).join("\n\n");
+}
+
 const traceIn = (texts) => (texts.runs ?? []).map(([text]) => text).join("");
 
 function titleOf(reply) {
@@ -65,7 +78,9 @@ function titleOf(reply) {
 
 function variantOf(reply) {
   const share = reply.share && `${Math.round(100 * reply.share)}%`;
-  const parts = [named(reply.donor_condition), named(reply.arm), named(reply.intervention), reply.probe, share];
+  const source = isCrossed(reply) && `written under ${named(reply.written_by)}`;
+  const donor = reply.kind !== "reading" && reply.donor && `from ${named(reply.donor)}`;
+  const parts = [donor, named(reply.donor_condition), named(reply.arm), named(reply.intervention), source, reply.probe, share, reply.hint];
   return [...parts, reply.sample && `sample ${reply.sample}`].filter(Boolean).join(", ");
 }
 
@@ -78,6 +93,12 @@ function twinOf(reply, field, value) {
   return siblingsOf(reply).find((other) => other[field] === value && KEY.every((each) => each === field || other[each] === reply[each]));
 }
 
+// The same text as it went on in each channel, this reply's among them.
+function channelsOf(reply) {
+  const same = (other) => KEY.every((field) => field === "condition" || other[field] === reply[field]);
+  return reply.written_by ? repliesToProblem.get(problemOf(reply)).filter(same) : [];
+}
+
 // What a reply is most naturally read beside: for a forced trace its reference, and for a reading its donor's attempt.
 function counterpartOf(reply) {
   const attempts = siblingsOf(reply).filter((other) => other.kind === "attempt");
@@ -86,7 +107,7 @@ function counterpartOf(reply) {
   if (reply.kind === "reading") {
     return own((other) => (reply.donor_condition ? other.condition === reply.donor_condition : other.like === "forced"));
   }
-  if (reply.kind === "intervention") return own((other) => other.condition === reply.condition);
+  if (reply.kind !== "attempt") return own((other) => other.condition === (reply.written_by || reply.condition)) ?? own(() => true);
   const wanted = reply.like === "forced" ? ["native", "prompted"] : ["forced"];
   return wanted.map((like) => own((other) => other.like === like && other.trace_chars)).find(Boolean)
     ?? own((other) => other.condition !== reply.condition)

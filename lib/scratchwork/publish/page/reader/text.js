@@ -1,23 +1,32 @@
-// Write a text, with its mathematics typeset and the matches of a search marked.
+// Write a text, with its mathematics typeset and the matches of a search and what was planted marked.
 const FORMULA = new RegExp([
   /```[^]*?```|`[^`\n]*`|\\[\\$]/, // code and escapes, which are passed over
   /\$\$(?<display>[^]{1,4000}?)\$\$/,
   /\\\[(?<bracket>[^]{1,4000}?)\\\]/,
   /\\\((?<inline>[^]{1,1000}?)\\\)/,
-  // Prices are not maths: a closing dollar follows no space and comes before no digit.
-  /\$(?<dollar>[^\s$](?:[^$\n]{0,500}[^\s$\\])?| [^$\n]{1,500} )\$(?!\d)/,
+  // Prices and $HOME/$USER are not maths: a closing dollar follows no space, and opens no number or variable.
+  /\$(?<dollar>[^\s$](?:[^$\n]{0,500}[^\s$\\])?| [^$\n]{1,500} )\$(?!\d|(?<=(?:[^\w)}\]]|[A-Z]{3})\$)[A-Za-z_{(])/,
   /(?<boxed>\\boxed\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})+\})/,
 ].map((part) => part.source).join("|"), "g");
 const LONG_FORMULA = 30; // characters, past which it may need to scroll by itself
 // With any of these, the typeset formula could hide or move some of what was written.
 const HIDES = /(?<!\\)%|\\([hv]?phantom|(text|f)?colou?r|[egx]?def(?![a-z])|let(?![a-z])|(re)?newcommand|providecommand|[a-z]*lap(?![a-z])|m?kern|[hm]skip|hspace|raise|lower|smash|rule)/;
+// Words outside \text would lose the spaces between them.
+const WORDS = /[a-z]{3}[,.]? +[a-z\d]|[a-z\d][,.]? +[a-z]{3}/i;
+const COMMANDS = /\\(text[a-z]*|mbox|begin|end)\{[^{}]*\}|\\[a-z]+/gi;
+
+// Where a planted value or a hint stands. Of a slip, only the last mention: the trace is cut just after it.
+function plantedIn(text, { value, line, last }) {
+  const digits = value && [...value.replace(/^-/, "")].map((each) => (/\d/.test(each) ? each : `\\u{${each.codePointAt(0).toString(16)}}`));
+  const pattern = digits ? new RegExp(`(?<![\\d.])${digits.join("(?:,|\\{,\\})?")}(?:\\.?0+(?<=\\.\\d+))?(?!\\.?\\d)`, "gu") : searchPattern(line ?? "");
+  return (pattern ? [...text.matchAll(pattern)] : []).slice(last ? -1 : 0);
+}
 
 function formulasIn(text) {
   return [...text.matchAll(FORMULA)].flatMap((found) => {
     const { display, bracket, inline, dollar, boxed } = found.groups;
     const tex = display ?? bracket ?? inline ?? dollar ?? boxed;
-    const prose = dollar && /(^|\s)[a-z]{3,},? [a-z]{2,}/i.test(dollar.replace(/\\[a-z]+\{[^}]*\}/g, ""));
-    if (!tex?.trim() || prose || HIDES.test(tex)) return [];
+    if (!tex?.trim() || WORDS.test(tex.replace(COMMANDS, "#")) || HIDES.test(tex)) return [];
     return [{ start: found.index, end: found.index + found[0].length, tex, displayMode: Boolean(display ?? bracket) }];
   });
 }
@@ -35,8 +44,10 @@ function typeset(parent, formula, source) {
 // Returns `write(parent, end)`, which adds the text up to `end`. A formula or match that straddles `end` stays whole.
 function writerOf(text, look) {
   const matches = look.pattern ? [...text.matchAll(look.pattern)] : [];
-  const marks = matches.map((found) => ({ start: found.index, end: found.index + found[0].length }));
-  const clear = (formula) => !marks.some((mark) => mark.start < formula.end && formula.start < mark.end);
+  const extent = (found) => ({ start: found.index, end: found.index + found[0].length });
+  const marks = matches.map(extent);
+  const clear = (span) => !marks.some((mark) => mark.start < span.end && span.start < mark.end);
+  marks.push(...plantedIn(text, look.planted ?? {}).map(extent).filter(clear).map((span) => ({ ...span, planted: true })));
   const spans = [...marks, ...(look.raw ? [] : formulasIn(text).filter(clear))].sort((a, b) => a.start - b.start);
   let [written, next] = [0, 0];
   return (parent, end = text.length) => {
@@ -44,7 +55,7 @@ function writerOf(text, look) {
       const span = spans[next];
       parent.append(text.slice(written, span.start));
       if (span.tex) typeset(parent, span, text.slice(span.start, span.end));
-      else add(parent, "mark", text.slice(span.start, span.end));
+      else add(parent, "mark", text.slice(span.start, span.end)).classList.toggle("planted", Boolean(span.planted));
       written = span.end;
     }
     if (end > written) parent.append(text.slice(written, (written = end)));

@@ -37,7 +37,8 @@ function addTree(header, texts, runs) {
   const at = [{ x: left, y: TREE_STEP / 2 }];
   let rightmost = left;
   for (const [parent, step] of texts.tree) {
-    at.push({ x: at[parent].branched ? (rightmost += TREE_STEP) : at[parent].x, y: (step + 0.5) * TREE_STEP });
+    const y = (step + 0.5) * TREE_STEP;
+    at.push({ x: at[parent].branched || y <= at[parent].y || at[parent].x < rightmost ? (rightmost += TREE_STEP) : at[parent].x, y });
     at[parent].branched = true;
   }
   const size = { width: rightmost + TREE_STEP, height: (depth + 1) * TREE_STEP };
@@ -48,9 +49,10 @@ function addTree(header, texts, runs) {
   }
   const edges = texts.tree.map(([parent], n) => `M${at[parent].x} ${at[parent].y}v${TREE_STEP / 2}H${at[n + 1].x}V${at[n + 1].y}`);
   add(svg, "path", "", { d: edges.join("") });
-  const nodes = texts.tree.map(([, step, run], n) => {
-    const label = `Step ${step}${words(step) && `, ${words(step)}`}: ${texts.runs[run][0].trim().slice(0, 80)}`;
+  const nodes = texts.tree.map(([, step, run, check], n) => {
+    const label = `${check ? "A short check of step" : "Step"} ${step}${words(step) && `, ${words(step)}`}: ${texts.runs[run][0].trim().slice(0, 80)}`;
     const node = add(svg, "circle", "", { cx: at[n + 1].x, cy: at[n + 1].y, r: 4.5, role: "button", "aria-label": label });
+    node.classList.toggle("check", check);
     add(node, "title", label);
     node.onclick = () => {
       nodes.forEach((other, place) => other.classList.toggle("here", texts.tree[place][2] === run));
