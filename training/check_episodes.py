@@ -7,16 +7,18 @@ import argparse
 import json
 import math
 import re
+from itertools import islice, zip_longest
 from pathlib import Path
+from statistics import mode
 
 from labelled_units import HELD_OUT, WRITTEN, Stretch, public_stretches, training_stretches, written_stretches
-from public_traces import read_public_traces
+from public_traces import Trace, read_public_traces
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from train_episodes import cross_label
 
-from scratchwork.measures import agreement, label_episodes
+from scratchwork.measures import agreement, label_episodes, split_at
 from scratchwork.records import EPISODES
 
 # Models of one maker, and those tuned on their traces, write alike, so they are left out together.
@@ -37,6 +39,7 @@ def report(name: str, stretches: list[Stretch], predicted: dict[str, list[str]],
         (label, given, one.trace)
         for one in stretches
         for label, given in zip(one.labels, predicted[one.trace][one.start :], strict=False)
+        if label
     ]
     scores = agreement(*zip(*rows, strict=True)).set_index("measure")
     kappa = scores.loc["kappa"]
@@ -60,6 +63,22 @@ def peoples_stretches(folder: Path) -> list[Stretch]:
         Stretch(name, "deepseek-r1", name, [row["text"] for row in rows], 0, [row["gt-class-2"] for row in rows])
         for name, rows in files.items()
     ]
+
+
+def in_papers_units(stretch: Stretch, text: str) -> Stretch:
+    """The same text, cut as a study cuts it. Each unit takes the label that covers most of its characters."""
+    labels = zip_longest(stretch.units, [""] * stretch.start + stretch.labels, fillvalue="")
+    by_character = (label for unit, label in labels for _ in "".join(unit.split()))
+    units = split_at(text)
+    covering = [mode(islice(by_character, len("".join(unit.split())))) for unit in units]
+    return stretch._replace(units=units, start=0, labels=covering)
+
+
+def report_on_papers_units(stretches: list[Stretch], traces: dict[str, Trace]) -> None:
+    """People's files keep no white space between sentences, so these are joined by single line breaks."""
+    texts = [traces[one.trace].text if one.trace in traces else "\n".join(one.units) for one in stretches]
+    cut = list(map(in_papers_units, stretches, texts))
+    report("  in the paper's units", cut, {one.trace: label_episodes(one.units) for one in cut})
 
 
 def by_keywords(unit: str) -> str:
@@ -99,6 +118,7 @@ def main() -> None:
     for name, test in tests.items():
         shipped = {one.trace: label_episodes(one.units) for one in test}
         report(name, test, shipped, by_episode=True)
+        report_on_papers_units(test, traces)
         if test is held_out:
             trained_on = {one.problem for one in training_stretches(traces)}
             report("  on new problems", [one for one in test if one.problem not in trained_on], shipped)

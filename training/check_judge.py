@@ -1,10 +1,12 @@
 """Put the `labeller` of a params file to the model-labelled traces, and print how often it is valid and agrees.
 
 python training/check_judge.py FOLDER_OF_PUBLIC_TRACES PARAMS RUN_FOLDER [--most N]
+
+The labels follow people's convention and the judge the paper's, so they differ on calculations within a check, on
+deductions and on Other. Trees are compared on the labelled thoughts, without short checks.
 """
 
 import argparse
-from itertools import pairwise
 from pathlib import Path
 
 from check_episodes import report
@@ -12,14 +14,10 @@ from labelled_units import HELD_OUT, public_stretches, read_labels
 from public_traces import read_public_traces
 
 from scratchwork.collect.batch import Caller
-from scratchwork.measures import build_tree, split_units, tree_shape
+from scratchwork.measures import build_tree, split_units, thoughts_from, tree_shape
 from scratchwork.measures.episode_judge import judge_episodes
 from scratchwork.measures.tree_judge import judge_workings
 from scratchwork.params import read_params
-
-
-def _thoughts(units: list[str], starts: list[int]) -> list[str]:
-    return ["\n".join(units[start:end]) for start, end in pairwise([*starts, len(units)])]
 
 
 def main() -> None:
@@ -45,7 +43,7 @@ def main() -> None:
 
     labelled = read_labels("public-trees-held-out.jsonl")
     trees = sorted(labelled, key=lambda row: len(traces[row["trace"]].text))[: arguments.most]
-    thoughts = [_thoughts(split_units(traces[row["trace"]].text), row["thoughts"]) for row in trees]
+    thoughts = [thoughts_from(split_units(traces[row["trace"]].text), row["thoughts"]) for row in trees]
     for row, working in zip(trees, judge_workings(thoughts, judge), strict=True):
         shape = "invalid" if working is None else tree_shape(build_tree(working.steps))
         print(f"tree {row['trace']}: labelled {tree_shape(build_tree(row['steps']))}, judged {shape}")

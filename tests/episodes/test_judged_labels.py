@@ -102,24 +102,34 @@ def test_a_unit_cannot_pass_for_another_or_flood_the_prompt():
 
 def test_nothing_to_judge_makes_no_call():
     calls = []
-    assert judge_episodes([[]], recorded(echo, calls)) == judge_steps([[]], recorded(echo, calls)) == [[]]
+    assert judge_episodes([[]], recorded(echo, calls)) == [[]]
+    assert judge_steps([], recorded(echo, calls)) == []
     assert not calls
 
 
 def test_steps_come_from_one_sketch_and_batched_assignments():
     steps, calls = [[1 + index % 3] for index in range(THOUGHTS_PER_CALL + 2)], []
-    assert judge_steps([list(map(str, steps)), [], ["[]"]], recorded(echo, calls)) == [steps, [], [[]]]
+    assert judge_steps([list(map(str, steps)), ["[]"]], recorded(echo, calls)) == [steps, [[]]]
     assert [len(prompts) for prompts in calls] == [2, 3]
     assert all("Step 2: halve" in prompt for prompt in calls[1])
 
 
-@pytest.mark.parametrize("reply", ["1: [3, 1, 3]\n2: []", '{"1": [1, 3], "2": []}', "1. 1, 3\n2. None"])
-def test_steps_are_sorted_without_repeats(reply):
-    assert judge_steps([["a", "b"]], scripted(SKETCH, reply)) == [[[1, 3], []]]
+@pytest.mark.parametrize("reply", ["1: [3, 1, 3]\n2: []", '{"1": [3, 1], "2": []}', "1. 3, 1\n2. None"])
+def test_steps_keep_their_order_without_repeats(reply):
+    assert judge_steps([["a", "b"]], scripted(SKETCH, reply)) == [[[3, 1], []]]
 
 
 @pytest.mark.parametrize(
-    "reply", [None, "1: [1]", "1: [4]\n2: []", "1: [0]\n2: []", "1: [1]\n2: unsure", "1: [1]\n2: [2,"]
+    "reply", ["1: works [2] refers [1]\n2: works [] refers [1, 3]", "1: Works: 2, Refers: 1\n2: none; refers 1, 3"]
+)
+def test_steps_that_are_only_referred_to_are_kept_apart(reply):
+    (working,) = judge_workings([["a", "b"]], scripted(SKETCH, reply))
+    assert (working.steps, working.referred) == ([[2], []], [[1], [1, 3]])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [None, "1: [1]", *(f"1: [1]\n2: {entry}" for entry in ("[4]", "[0]", "unsure", "[2,", "works [] refers [4]"))],
 )
 def test_an_invalid_assignment_gives_none(reply):
     assert judge_steps([["a", "b"]], scripted(SKETCH, reply)) == [None]

@@ -1,25 +1,20 @@
 import json
 
 import networkx as nx
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scratchwork.measures import (
-    build_tree,
-    known_steps,
-    solution_working,
-    split_thoughts,
-    trace_trees,
-    tree_shape,
-)
-from scratchwork.measures.tree_steps import estimate_working, known_sketch
-from scratchwork.measures.trees import steps_shape
+from scratchwork.measures import build_tree, saved_tree, tree_shape
+from scratchwork.measures.tree_steps import known_working
 from scratchwork.problems.generator import generate_problems
 from scratchwork.records import Step
 
 STEPS = (Step("a", 12, "+", 5, 17), Step("b", 17, "*", 4, 68), Step("c", 68, "-", 8, 60), Step("d", 60, "/", 3, 20))
+
+
+def known_steps(*given):
+    return known_working(*given).steps
 
 
 def parents(tree):
@@ -54,10 +49,34 @@ def test_steps_start_at_one():
         build_tree([[1], [0, 2]])
 
 
-def test_a_thought_starts_at_explore_verify_or_monitor():
+def test_a_short_check_is_a_sibling_of_the_latest_node_of_its_highest_step_and_leaves_the_cursor():
+    tree = build_tree([[], [1, 2, 3], [1, 2], [], [3]], [[1], [], [], [1, 2, 9], []])
+    assert parents(tree) == [-1, 0, 1, 2, 0, 4, 4, 5]
+    assert [about for _, about in tree.nodes(data=True) if "check" in about] == [
+        {"level": 2, "thought": 3, "check": True}
+    ]
+    assert tree_shape(tree) == (3, 3, 7)
+
+
+@given(st.lists(st.tuples(*[st.lists(st.integers(1, 5), max_size=3)] * 2), min_size=1, max_size=10), st.booleans())
+def test_short_checks_are_leaves_that_change_nothing_else(thoughts, as_given):
+    steps, checks = zip(*thoughts, strict=True)
+    tree, bare = build_tree(steps, checks, as_given), build_tree(steps, as_given=as_given)
+    leaves = [node for node, check in tree.nodes(data="check") if check]
+    assert not any(tree.out_degree(leaf) for leaf in leaves)
+    tree.remove_nodes_from(leaves)
+    assert parents(nx.convert_node_labels_to_integers(tree)) == parents(bare)
+
+
+def test_steps_are_sorted_unless_they_are_to_hang_as_given():
+    assert [level for _, level in build_tree([[3, 1, 3]]).nodes(data="level")] == [0, 1, 3]
+    assert [level for _, level in build_tree([[3, 1, 3]], as_given=True).nodes(data="level")] == [0, 3, 1]
+
+
+def test_a_frame_of_the_first_release_keeps_its_own_thoughts():
     labels = ["Read", "Implement", "Monitor", "Verify", "Verify", "Explore", "Plan", "Explore", "Other"]
-    assert split_thoughts(list("abcdefghi"), labels) == ["a\nb", "c\nd\ne", "f\ng", "h\ni"]
-    assert split_thoughts([], []) == []
+    saved = saved_tree({"units": list("abcdefghi"), "labels": labels, "steps": "[[1, 2], [], [2], []]"})
+    assert saved.thoughts == ["a\nb", "c\nd\ne", "f\ng", "h\ni"] and tree_shape(saved.tree) == (2, 2, 3)
 
 
 @pytest.mark.parametrize(
@@ -74,6 +93,7 @@ def test_a_thought_starts_at_explore_verify_or_monitor():
         ("Givens:\n- 12 rolls\n- 8 are sold\n- **4** shifts", []),
         ("12.5 + 55 = 67.5 and 8 - 70", []),
         ("Step 17: rest\n20. Rest again", []),
+        ("**17.\nRest**\n20.", [4]),
     ],
 )
 def test_known_steps_of_one_thought(thought, worked_on):
@@ -82,7 +102,8 @@ def test_known_steps_of_one_thought(thought, worked_on):
 
 def test_using_a_result_only_refers_to_its_step():
     thoughts = ["12 + 5 = 17", "So with 17 in hand, 17 * 4 = 68", "It was 17, then 68.", "Again, adding 5 gives 17."]
-    assert known_steps(thoughts, STEPS) == [[1], [2], [], [1]]
+    working = known_working(thoughts, STEPS)
+    assert (working.steps, working.referred) == ([[1], [2], [], [1]], [[], [1], [1, 2], []])
 
 
 def test_a_shared_operand_needs_the_running_amount():
@@ -99,18 +120,9 @@ def test_every_generated_solution_is_recovered_step_for_step():
 
 @given(st.lists(st.text(max_size=80), max_size=6))
 def test_any_thoughts_give_steps_for_a_tree(thoughts):
-    for steps in (estimate_working(thoughts).steps, known_steps(thoughts, STEPS)):
-        assert len(steps) == len(thoughts)
-        assert tree_shape(build_tree(steps)).nodes == sum(map(len, steps))
-        assert tree_shape(build_tree(steps)) == steps_shape(steps)
-
-
-def test_the_estimate_widens_when_work_is_redone():
-    first, second = "alpha beta gamma delta " * 2, "kappa lambda sigma omega " * 2
-    once, twice = (
-        tree_shape(build_tree(estimate_working(each).steps)) for each in ([first, second], [first, second, first])
-    )
-    assert twice.width == once.width + 1
+    _, steps, referred = known_working(thoughts, STEPS)
+    assert len(steps) == len(referred) == len(thoughts)
+    assert tree_shape(build_tree(steps)).nodes == sum(map(len, steps))
 
 
 @pytest.mark.parametrize("spelling", ["{} {} {} = {}", r"\( {} \text{{ mugs}} {} {} = \boxed{{{}}} \)"])
@@ -129,31 +141,10 @@ def test_decimals_match_by_value_and_listing_results_is_no_work():
     steps = (Step("pens", 4, "*", 2.5, 10.0), Step("", 1200, "/", 0.8, 1500.0), Step("all", 10, "+", 1500, 1510))
     thoughts = [r"4 pens × \$2.50 = \$10.00", r"\frac{1{,}200}{.8} = 1,500", "So far: 10 and 1500.", "11 + 1500 = 1511"]
     assert known_steps(thoughts, steps, "4 pens at $2.50; 1,200 is 80%") == [[1], [2], [], [3]]
-    assert known_sketch(steps)[:2] == ["4 * 2.5 = 10, pens", "1200 / 0.8 = 1500"]
-
-
-def test_the_reply_sketches_a_trace_and_each_node_leads_back_to_its_units():
-    reply = (
-        "### Find the area\nArea = 14 * 9 = 126\n### Find the cost\nCost = 126 * 35 = 4410\n### Answer\n\\boxed{4410}"
-    )
-    units = ["Area = 14 * 9 = 126.", "Cost = 126 * 35 = 4410.", "Let me check.", "14 * 9 = 126.", "Yes, 4410."]
-    labels = ["Implement", "Implement", "Verify", "Implement", "Verify"]
-    traces = pd.DataFrame({"statement": "", "units": [units] * 2, "labels": [labels] * 2, "reply": [reply, None]})
-    trees = trace_trees(traces, {}, estimate=True)
-    assert trees.tree_method.tolist() == ["reply", "estimate"]
-    assert trees.sketch[0] == ["Find the area", "Find the cost"]
-    assert (trees.steps[0], trees.thought_starts[0]) == ([[1, 2], [1], []], [0, 2, 4])
-    assert len(trees.sketch[1]) >= trees.depth[1]
-
-
-@given(st.lists(st.sampled_from([*"12=+x.\n #", "Next, ", "\\frac{", "}"]), max_size=40).map("".join))
-def test_any_solution_gives_steps_within_its_sketch_or_none(solution):
-    if working := solution_working(["2 + 1 = 12.", "Wait.", solution], ["Implement", "Monitor", "Analyze"], solution):
-        assert len(working.steps) == 2
-        assert all(1 <= step <= len(working.sketch) for steps in working.steps for step in steps)
+    assert known_working([], steps).sketch[:2] == ["4 * 2.5 = 10, pens", "1200 / 0.8 = 1500"]
 
 
 def test_another_way_to_a_result_is_no_slip_in_a_later_step():
     steps = (Step("second shift", 48, "*", 1.25, 60), Step("both", 48, "+", 60, 108))
-    thoughts = ["25% of 48 is 12, so 48 + 12 = 60.", "48 + 60 = 108", "48 + 61 = 109"]
-    assert known_steps(thoughts, steps, "48, then 25% more") == [[1], [2], [2]]
+    thoughts = ["25% of 48 is 12, so 48 + 12 = 60.", "48 + 60 = 108", "48 + 61 = 109", "Again, 48 + 12 = 60."]
+    assert known_steps(thoughts, steps, "48, then 25% more") == [[1], [2], [2], [1]]

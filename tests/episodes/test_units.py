@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scratchwork.measures import looks_english, split_units
+from scratchwork.measures import looks_english, split_at, split_units
 
 PIECES = ["```", "$$", "\\[", "\\]", "\\(", "\\)", "\n", "\r\n", " ", ". ", "!", "?", "。", '"', "5", "a", "So", "---"]
 
@@ -51,10 +51,22 @@ def test_keeps_whole(text):
     assert split_units(text) == [text]
 
 
+@pytest.mark.parametrize(
+    "units",
+    [
+        ["One\nline break;", "3.5 is odd.", "5!", "e.g.", "so?"],
+        ["$$ a. b $$ and \\[ c; d \\].", "```\nx; y\n\nz\n``` or \\begin{align} a; b \\end{align}"],
+    ],
+)
+def test_the_papers_units_end_at_a_blank_line_or_after_a_stop(units):
+    assert split_at(" ".join(units) + "\r\n \r\nNo stop\n\nLast") == [*units, "No stop", "Last"]
+
+
+@pytest.mark.parametrize("split", [split_units, split_at])
 @given(st.one_of(st.text(), st.lists(st.sampled_from(PIECES), max_size=40).map("".join)))
-def test_units_are_the_text_in_order_less_white_space(text):
+def test_units_are_the_text_in_order_less_white_space(split, text):
     rest = text
-    for unit in split_units(text):
+    for unit in split(text):
         assert unit and unit == unit.strip()
         assert rest.lstrip().startswith(unit)
         rest = rest.lstrip()[len(unit) :]

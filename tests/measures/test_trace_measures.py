@@ -2,33 +2,25 @@ import math
 import random
 import zlib
 
-import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from scratchwork.measures import (
-    LABELS,
     billed_tokens,
     cache,
     density,
     describe_coverage,
-    episode_chars,
-    episode_units,
     label_episodes,
     label_traces,
     labelling,
     measurable,
     measure_lengths,
-    position_profile,
-    split_units,
-    trace_trees,
-    transition_counts,
+    split_at,
     window_density,
 )
 from scratchwork.measures.tokens import tokenize
-from scratchwork.records import Step
 
 TRACE = "We have 12 apples. Add them: 12 + 5 = 17.\n\nWait, let me check that. So the answer is 17."
 
@@ -56,29 +48,9 @@ def test_billed_tokens_leave_out_reasoning_that_is_not_the_trace():
     assert billed_tokens(attempts).tolist() == pytest.approx([70, 100, 100, math.nan], nan_ok=True)
 
 
-def test_counts_of_a_labelled_trace():
-    labels = ["Read", "Plan", "Plan", "Read"]
-    assert episode_units(labels)[:3].tolist() == [2, 0, 2]
-    assert episode_chars(["a", "bb", "ccc", "d"], labels)[:3].tolist() == [2, 0, 5]
-    assert transition_counts(labels)[:3, :3].tolist() == [[0, 0, 1], [0, 0, 0], [1, 0, 1]]
-    assert position_profile(["Read", "Plan", "Plan"], parts=2)[:, 0].tolist() == [2 / 3, 0]
-
-
-@given(st.lists(st.sampled_from(LABELS), min_size=1, max_size=40))
-def test_the_position_profile_averages_to_the_mix(labels):
-    profile = position_profile(labels)
-    assert np.allclose(profile.sum(axis=1), 1)
-    assert np.allclose(profile.mean(axis=0), episode_units(labels) / len(labels))
-
-
-@given(st.text(st.sampled_from("ab. \n$`!-?。5"), max_size=60))
-def test_units_survive_the_trip_through_their_spans(text):
-    assert label_traces(pd.Series([text])).units[0] == split_units(text)
-
-
 def test_empty_and_foreign_traces_get_no_labels():
     labelled = label_traces(pd.Series([TRACE, " ", "先求总数。再检查一遍。"], index=[7, 8, 9]))
-    assert labelled.labels.to_dict() == {7: label_episodes(split_units(TRACE)), 8: None, 9: None}
+    assert labelled.labels.to_dict() == {7: label_episodes(split_at(TRACE)), 8: None, 9: None}
 
 
 def test_a_judge_replaces_the_classifier_and_its_failures_stay_missing():
@@ -86,23 +58,10 @@ def test_a_judge_replaces_the_classifier_and_its_failures_stay_missing():
     assert labelled.labels.tolist() == [["Other"], None]
 
 
-def test_trees_come_from_known_steps_before_the_estimate():
-    units, labels = ["12 + 5 = 17.", "Check: 12 + 5 = 17."], ["Implement", "Verify"]
-    traces = pd.DataFrame({"statement": list("aba"), "units": [units] * 3, "labels": [labels, labels, None]})
-    sketches = {"a": [Step("apples", 12, "+", 5, 17)]}
-    trees = trace_trees(traces, sketches)
-    assert trees.loc[0].tolist()[:5] == [[[1], [1]], "known steps", 2, 1, 2]
-    assert trees.loc[1:].isna().all(axis=None)
-    assert trace_trees(traces, sketches, estimate=True).tree_method[:2].tolist() == ["known steps", "estimate"]
-    judged = trace_trees(traces, sketches, judge=lambda prompts: ["1: [1]\n2: [1, 2]"] * len(prompts), estimate=True)
-    assert judged.loc[1].tolist()[:5] == [[[1], [1, 2]], "judge", 2, 2, 3]
-
-
 def test_a_second_run_computes_nothing_and_gives_the_same(tmp_path, monkeypatch):
     texts = pd.Series([TRACE, ""])
     first = label_traces(texts, tmp_path), measure_lengths(texts, tmp_path)
-    for name in ("label_episodes", "split_units"):
-        monkeypatch.setattr(labelling, name, None)
+    monkeypatch.setattr(labelling, "label_episodes", None)
     monkeypatch.setattr(zlib, "compress", None)
     assert label_traces(texts, tmp_path).equals(first[0]) and measure_lengths(texts, tmp_path).equals(first[1])
     assert not any("apples" in path.read_text() for path in tmp_path.iterdir())

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from scratchwork.grading.extraction import final_part
 from scratchwork.records import EPISODES, Judge
@@ -12,18 +13,18 @@ CONTEXT_UNITS = 5
 LONGEST_UNIT = 1500
 
 DEFINITIONS = """\
-Read: restates a given, an answer option or the question, at any point in the working.
-Analyze: recalls theory, introduces notation or deduces, without calculating.
-Plan: commits to a next step.
-Implement: calculates, substitutes or enumerates, or gives the result of doing so.
-Explore: floats a tentative idea or an open question.
-Verify: announces a check, or passes judgment on a result, an option or the answer.
-Monitor: a short pause or self-comment, with no content of its own.
-Other: none of these.
+Read: takes a given, an answer option or the question from the problem, and adds nothing to it.
+Analyze: makes sense of the problem: recalls theory, introduces notation, or sees how things are related.
+Plan: settles on what to do next, and does not yet do it.
+Implement: does the work: calculates, substitutes, enumerates, constructs, or makes a deduction that the solution needs.
+Explore: tries out an idea, a case or a reading, and leaves it open.
+Verify: puts one earlier claim or result to the test.
+Monitor: steps back from the problem to the solving: notes a doubt, a slip or progress.
+Other: layout, filler, a fragment, the answer alone, or a repeat that adds nothing.
 
-Label a unit by what it does itself, not by the passage that it is in. Within a check, a calculation is still
-Implement, a restated given is Read, a reason is Analyze and "let me try 3" is Plan. After a tentative idea, the
-units that work it out are not Explore."""
+Go by what a unit does where it stands, and not by a word such as "wait" or "check". If it does two things, take the
+one that adds more. A calculation is Verify if it tests an earlier result, and otherwise Implement. Plan has chosen
+a way, and Explore has not. Verify is about a claim, and Monitor about how the work is going."""
 
 # Journalled replies are keyed by these words: change one, and every trace is judged again.
 PROMPT = f"""\
@@ -50,16 +51,23 @@ def judge_episodes(traces: Sequence[Sequence[str]], judge: Judge) -> list[list[s
     The judge sees the units alone: no model, condition or verdict. It is called once, with every prompt.
     A trace gets None unless each of its replies holds exactly one valid label for each unit.
     """
-    batches = [(index, start) for index, units in enumerate(traces) for start in range(0, len(units), UNITS_PER_CALL)]
-    replies = judge([_prompt(traces[index], start) for index, start in batches]) if batches else []
-    labelled: list[list[str] | None] = [[] for _ in traces]
-    for (index, start), reply in zip(batches, replies, strict=True):
-        labels = _read_labels(reply, min(UNITS_PER_CALL, len(traces[index]) - start))
-        if labels is None:
-            labelled[index] = None
-        elif (so_far := labelled[index]) is not None:
-            so_far += labels
-    return labelled
+    return in_batches(traces, UNITS_PER_CALL, judge, lambda trace, start: _prompt(traces[trace], start), _read_label)
+
+
+def in_batches(
+    traces: Sequence[Sequence[str]],
+    size: int,
+    judge: Judge,
+    prompt: Callable[[int, int], str],
+    read: Callable[[int, str], Any],
+) -> list[list[Any] | None]:
+    """`read(trace, entry)` of the judge's entry for each item, or None for a trace with one missing or unreadable."""
+    batches = [(trace, start) for trace, items in enumerate(traces) for start in range(0, len(items), size)]
+    replies = judge([prompt(*batch) for batch in batches]) if batches else []
+    found: list[list[Any]] = [[] for _ in traces]
+    for (trace, start), reply in zip(batches, replies, strict=True):
+        found[trace] += [read(trace, entry) for entry in _entries(reply, min(size, len(traces[trace]) - start))]
+    return [one if len(one) == len(items) and all(one) else None for one, items in zip(found, traces, strict=True)]
 
 
 def _prompt(units: Sequence[str], start: int) -> str:
@@ -68,11 +76,8 @@ def _prompt(units: Sequence[str], start: int) -> str:
     return PROMPT.format(context=context, units=numbered(batch, LONGEST_UNIT), count=len(batch))
 
 
-def _read_labels(reply: str | None, count: int) -> list[str] | None:
-    entries = read_numbered(reply, count)
-    if entries is None or any(entry.lower() not in _LABELS for entry in entries):
-        return None
-    return [_LABELS[entry.lower()] for entry in entries]
+def _read_label(_: int, entry: str) -> str | None:
+    return _LABELS.get(entry.lower())
 
 
 def quoted(text: str, longest: int) -> str:
@@ -86,11 +91,11 @@ def numbered(texts: Sequence[str], longest: int) -> str:
     return "\n".join(f"{number}: {quoted(text, longest)}" for number, text in enumerate(texts, start=1))
 
 
-def read_numbered(reply: str | None, count: int) -> list[str] | None:
-    """What a reply says for items 1 to `count`, as lines or as a JSON object; None unless each comes once."""
+def _entries(reply: str | None, count: int) -> list[str]:
+    """What a reply says for items 1 to `count`, as lines or as a JSON object; nothing unless each comes once."""
     _, *parts = _ENTRY.split(final_part(reply or ""))
     numbers = [int(number) for number in parts[::2]]
     if sorted(numbers) != list(range(1, count + 1)):
-        return None
+        return []
     entries = sorted(zip(numbers, parts[1::2], strict=True))
     return [text.partition("\n")[0].strip(" \t\r*\"'`.,}") for _, text in entries]

@@ -26,6 +26,10 @@ def window_density(text: str) -> float:
     return sum(_ratio(data[end - WINDOW_BYTES : end]) for end in ends) / len(ends) if ends else math.nan
 
 
+def count_tokens(text: str) -> int:
+    return sum(_token_count.over(text))
+
+
 def measure_lengths(texts: pd.Series, cache: Path | None = None) -> pd.DataFrame:
     jobs = ((text_key(text), text) for text in texts)
     rows = remember(cache, "lengths", jobs, _measure)
@@ -41,7 +45,7 @@ def billed_tokens(attempts: pd.DataFrame) -> pd.Series:
 
 
 def _measure(text: str) -> list[float]:
-    return [len(text), sum(_token_count.over(text)), density(text), window_density(text)]
+    return [len(text), count_tokens(text), density(text), window_density(text)]
 
 
 @ByChunk

@@ -3,7 +3,7 @@
 import re
 
 _REWRITES = (
-    (r"(?im)^[ \t#*]*\d+[.)](?!\d)(?=[ *]+\S)|\bstep \d+", ""),  # numbering is no quantity
+    (r"(?im)^[ \t#*]*(?:\d+[.)](?=[ *]+\S)|1?\d\.$)|\bstep \d+", ""),  # numbering is no quantity
     (r"\\(?:text|mathrm|textbf)\s*\{([^{}]*)\}", r" \1"),
     (r"(?<=\d)(?:,\\!|\{,\}|\\,|,)(?=\d{3}(?!\d))", ""),
     (r"\\(?:left|right|displaystyle|boxed|quad)\b|\\[,;! ()\[\]$]|\*\*|[$&€£]", " "),

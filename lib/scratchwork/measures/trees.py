@@ -1,26 +1,22 @@
-"""Reasoning trees, after LCoT2Tree (Jiang et al. 2025).
+"""Reasoning trees, after LCoT2Tree (Jiang et al. 2025), with the short checks of Luo et al. (2026)."""
 
-thoughts = split_thoughts(units, labels)
-steps = known_steps(thoughts, problem.steps)    # or the steps of judge_workings or estimate_working
-width, depth, nodes = tree_shape(build_tree(steps))
-"""
-
+import json
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import pairwise, zip_longest
+from typing import Any, NamedTuple
 
 import networkx as nx
 
 ROOT = 0
-_OPENS_THOUGHT = ("Explore", "Verify", "Monitor")
 
 
 class Working(NamedTuple):
-    """The words of each step of a solution, and the steps, numbered from 1, that each thought works on."""
+    """The words of each step of a solution. For each thought, the steps that it works on, and those it refers to."""
 
     sketch: list[str]
     steps: list[list[int]]
+    referred: list[list[int]]
 
 
 class Shape(NamedTuple):
@@ -29,57 +25,65 @@ class Shape(NamedTuple):
     nodes: int
 
 
-def thought_starts(labels: Sequence[str]) -> list[int]:
-    """The index of each thought's first unit. A thought starts at an Explore, Verify or Monitor unit.
-
-    A unit that carries on the same episode, or follows a pause, stays in its thought: three doubts in a row
-    are one thought, not three.
-    """
-    return [
-        index
-        for index, label in enumerate(labels)
-        if index == 0 or (label in _OPENS_THOUGHT and labels[index - 1] not in (label, "Monitor"))
-    ]
+class SavedTree(NamedTuple):
+    tree: nx.DiGraph
+    sketch: list[str]
+    starts: list[int]  # each thought's first unit
+    thoughts: list[str]
 
 
-def split_thoughts(units: Sequence[str], labels: Sequence[str]) -> list[str]:
+def thoughts_from(units: Sequence[str], starts: Sequence[int]) -> list[str]:
     """The text of each thought, one unit a line."""
-    if len(units) != len(labels):
-        raise ValueError(f"there are {len(units)} units but {len(labels)} labels")
-    return ["\n".join(units[start:end]) for start, end in pairwise([*thought_starts(labels), len(units)])]
+    return ["\n".join(units[start:end]) for start, end in pairwise([*starts, len(units)])]
 
 
-def build_tree(steps: Sequence[Sequence[int]]) -> nx.DiGraph:
-    """The tree for thoughts that work on the given steps, which are numbered from 1.
+def build_tree(
+    steps: Sequence[Sequence[int]], short_checks: Sequence[Sequence[int]] = (), as_given: bool = False
+) -> nx.DiGraph:
+    """The tree for thoughts that work on the given steps, which are numbered from 1, and sorted unless `as_given`.
 
     Nodes are numbered as they are made, from the root, 0. Each has a `level`, its step number, and
     all but the root have a `thought`, an index into `steps`. Edges run from parent to child.
+    `short_checks` has the steps that each thought only checks. The highest of them that is in the tree gets a leaf,
+    marked `check`, beside its latest node.
     """
     tree = nx.DiGraph()
     tree.add_node(ROOT, level=0)
     path = [(ROOT, 0)]  # from the root to the cursor, as (node, level)
-    for thought, worked_on in enumerate(steps):
-        levels = sorted(set(worked_on))
-        if not levels:
-            continue
-        if levels[0] < 1:
-            raise ValueError(f"steps are numbered from 1, but thought {thought} has step {levels[0]}")
-        while path[-1][1] >= levels[0]:
+    latest_parent: dict[int, int] = {}
+
+    def add(level: int, **about: Any) -> int:
+        tree.add_node(node := len(tree), level=int(level), **about)
+        tree.add_edge(latest_parent[level], node)
+        return node
+
+    for thought, (worked_on, checked) in enumerate(zip_longest(steps, short_checks, fillvalue=())):
+        levels = list(dict.fromkeys(worked_on)) if as_given else sorted(set(worked_on))
+        if min(levels, default=1) < 1:
+            raise ValueError(f"steps are numbered from 1, but thought {thought} has step {min(levels)}")
+        while levels and path[-1][1] >= levels[0]:
             path.pop()
         for level in levels:
-            node = len(tree)
-            tree.add_node(node, level=int(level), thought=thought)
-            tree.add_edge(path[-1][0], node)
-            path.append((node, level))
+            latest_parent[level] = path[-1][0]
+            path.append((add(level, thought=thought), level))
+        if present := latest_parent.keys() & checked:
+            add(max(present), thought=thought, check=True)
     return tree
 
 
 def tree_shape(tree: nx.DiGraph) -> Shape:
     """The most nodes on one level, the highest level, and the number of nodes, all without the root."""
-    return steps_shape([[level] for node, level in tree.nodes(data="level") if node != ROOT])
-
-
-def steps_shape(steps: Sequence[Sequence[int]]) -> Shape:
-    """`tree_shape(build_tree(steps))`, without the time that building it takes."""
-    on_level = Counter(level for worked_on in steps for level in set(worked_on))
+    on_level = Counter(level for node, level in tree.nodes(data="level") if node != ROOT)
     return Shape(max(on_level.values(), default=0), max(on_level, default=0), on_level.total())
+
+
+def saved_tree(row: Any) -> SavedTree:
+    """From a row of the frame `episodes` that has `steps`. The frames of earlier releases lack the other columns."""
+    columns = "steps", "short_checks", "sketch", "thought_starts"
+    steps, short_checks, sketch, starts = (json.loads(row.get(column, "[]")) for column in columns)
+    starts = starts or [  # as the first release divided thoughts
+        place
+        for place, (before, label) in enumerate(pairwise(["", *row["labels"]]))
+        if not place or (label in ("Explore", "Verify", "Monitor") and before not in (label, "Monitor"))
+    ]
+    return SavedTree(build_tree(steps, short_checks, True), sketch, starts, thoughts_from(row["units"], starts))

@@ -1,18 +1,19 @@
-"""Split a trace into units, the sentences and lines that each get one episode label."""
+"""Split a trace into units, the pieces that each get one episode label."""
 
 import re
+from itertools import pairwise
+
+PAPERS_BOUNDARY = r"[.!?;]\s|\n\s*\n"
 
 # What is kept whole comes first, so that a break inside it is never seen. Maths is bounded in length
 # and stops at a blank line, so a stray opener neither swallows the trace nor makes the scan quadratic.
 _MATHS = r"(?:[^\n]|\n(?![ \t\r]*\n)){1,2000}?"
+_BLOCK = rf"```[\s\S]*?```|\$\${_MATHS}\$\$|\\\[{_MATHS}\\\]|\\begin\{{([a-zA-Z]+\*?)\}}{_MATHS}\\end\{{\1\}}"
 _WHOLE_OR_BREAK = re.compile(
     rf"""
     (?=[`$\\\n.?!。？！])(?:
-      ```[\s\S]*?```
+      {_BLOCK}
     | `[^`\n]{{1,200}}`
-    | \$\${_MATHS}\$\$
-    | \\\[{_MATHS}\\\]
-    | \\begin\{{(?P<environment>[a-zA-Z]+\*?)\}}{_MATHS}\\end\{{(?P=environment)\}}
     | \\\([^\n]{{1,300}}?\\\)
     | (?P<line>\n)
     | (?P<stop>[.?!]++)(?P<closer>["'”’)\]*]*+)(?:[ \t]++(?=(?P<next>\S))|)
@@ -37,6 +38,13 @@ _FOREIGN_WORDS = (
     "ini untuk bir ve için jest nie się na och att är là của và"
 )
 _ENGLISH, _FOREIGN = frozenset(_ENGLISH_WORDS.split()), frozenset(_FOREIGN_WORDS.split())
+
+
+def split_at(text: str, boundary: str = PAPERS_BOUNDARY) -> list[str]:
+    """Cuts after each match of the pattern, except inside a code fence or display maths."""
+    masked = re.sub(_BLOCK, lambda block: "_" * len(block[0]), text)
+    cuts = [0, *(match.end() for match in re.finditer(boundary, masked)), len(text)]
+    return [unit for start, end in pairwise(cuts) if (unit := text[start:end].strip())]
 
 
 def split_units(text: str) -> list[str]:
