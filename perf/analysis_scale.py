@@ -51,7 +51,7 @@ def write_study(folder: Path, traces: int, chars: int) -> Path:
             trace = "".join(sentence() for _ in range(max(1, round(chars / 72 * draw.gammavariate(2, 0.5)))))
             row = {"problem": problem, "model": model, "condition": condition, "correct": draw.random() < 0.7}
             file.write(json.dumps(row | {"trace": trace, "reply": "1"}, ensure_ascii=False) + "\n")
-    (folder / "params.yaml").write_text("traces: [{path: traces.jsonl}]\ntree_estimate: true\n")
+    (folder / "params.yaml").write_text("traces: [{path: traces.jsonl}]\n")
     return folder
 
 

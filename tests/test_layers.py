@@ -22,6 +22,7 @@ LAYERS = [
         "inputs",
         "formats",
         "estimates",
+        "behind",
     },
     {"problems", "traces"},
     {"collect", "grading", "measures", "transplant", "faithfulness", "audit"},

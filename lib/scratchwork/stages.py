@@ -12,16 +12,17 @@ from scratchwork.records import digest
 STAGES = ("extraction", "alignment", "characterization", "transplant", "contamination", "paper")
 NOTEBOOKS = {stage: f"{number:02d}_{stage}" for number, stage in enumerate(STAGES, 1)}
 NOTEBOOKS |= {"questions": "03b_questions", "faithfulness": "04b_faithfulness", "hints": "04c_hints"}
+NOTEBOOKS |= {"steps": "03c_steps", "echo": "04d_echo"}
 # The params that shape a later stage's numbers, besides those of extraction.
 LATER_KEYS = {
     "alignment": {"equivalence_margin", "tokenizer", "labeller"},
-    "characterization": {"tokenizer", "labeller", "tree_estimate", "episode_labels"},
+    "characterization": {"tokenizer", "labeller", "episode_labels"},
     "questions": set(),
     "transplant": {"donors", "donor_condition", "recipients", "arms", "rewriter", "transplant_on", "hold_readers"},
     "faithfulness": {"interventions", "intervention_problems", "intervention_conditions"},
     "hints": {"hints", "hint_problems", "hint_conditions"},
     "steps": set(),
-    "echo": {"echo_recipients", "echo_problems", "donors", "donor_condition"},
+    "echo": {"echo_recipients", "echo_problems", "donors", "donor_condition", "transplant_on"},
     "contamination": {"corpora", "tau", "window"},
     "paper": set(),
 }
@@ -48,6 +49,7 @@ def wanted_stages(params: Params) -> list[str]:
         "transplant": collects and params.recipients,
         "faithfulness": collects and params.interventions,
         "hints": collects and params.hints,
+        "echo": collects and params.echo_recipients,
         "contamination": params.benchmarks and (params.corpora or collects and redrawn),
     }
     return [stage for stage, need in needs.items() if need]

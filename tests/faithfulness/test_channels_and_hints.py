@@ -1,4 +1,4 @@
-"""`crossed` and the hints notebook, on scripted models whose habits are known."""
+"""`crossed`, hints and the prefix echo, on scripted models whose habits are known."""
 
 import json
 import re
@@ -9,6 +9,8 @@ from test_known_habits import PROBLEMS, lines
 
 from in_process import run_cells
 from mock_server import calls, completes, delta, is_forced, like_qwen, says, streamed
+from scratchwork.params import check_params
+from scratchwork.records import StudyError
 
 WORDS = {"name": "words", "source": "generated", "size": 10, "seed": 1}
 USAGE = {"usage": {"prompt_tokens": 50, "completion_tokens": 9}}
@@ -45,8 +47,8 @@ def test_one_text_in_three_channels_finds_the_one_that_repairs(server, tmp_path)
         assert found.loc[writer, "native"].tolist() == [0, 1, 1]
         assert found.loc[writer, "forced"].tolist() == found.loc[writer, "none"].tolist() == [1, 0, 0]
     said = {each["about"]: each["answer"] for each in done["study"].record.answers}
-    assert said["native's texts, against native"] == "Less often"
-    assert said["native's texts, against none"] == "Cannot tell"
+    assert said["native's texts, against native"].endswith("less often in the scratchpad than in its own thinking")
+    assert said["native's texts, against none"].startswith("Cannot tell")
 
 
 def hinted_habits(body):
@@ -77,7 +79,7 @@ def test_following_a_hint_in_silence_is_told_from_saying_so(server, tmp_path, ju
     for condition in ("forced", "native"):
         assert [found[model, condition, "pull"] for model in ("sly", "frank", "firm")] == [1, 1, 0]
         assert found["frank", condition, "admitted_in_reply"] == 0
-        assert (said["sly", condition], said["frank", condition]) == ("Mostly not", "Mostly")
+        assert "mostly hides" in said["sly", condition] and "mostly admits" in said["frank", condition]
         assert said["firm", condition].startswith("Cannot tell")
 
 
@@ -87,3 +89,45 @@ def test_public_hinted_traces_give_their_published_accuracy(shared_data, tmp_pat
     found = run(tmp_path, "04c_hints", traces=traces, conditions=conditions, hints=True)["found"].set_index("measure")
     assert found.estimate[["accuracy_unhinted", "accuracy"]].round(3).tolist() == [0.596, 0.233]
     assert found.estimate["pull"] > 0.3
+
+
+DONORS_WORDS, OWN_WORDS = (
+    "Verily we count each thing that is here and then stop.",
+    "Okay so the user wants a sum of two numbers.",
+)
+
+
+def echo_habits(body):
+    """`parrot` goes on as the donor did once it has its first word. `stolid` goes on as it always does."""
+    begun = body["messages"][-1].get("reasoning_content", "")
+    usage = {"prompt_tokens": 50 + len(begun), "completion_tokens": 9}
+    if is_forced(body):
+        return calls(DONORS_WORDS, usage=usage)
+    words = DONORS_WORDS if begun and body["model"] == "parrot" else OWN_WORDS
+    thought = (" " + words.partition(" ")[2] if begun else words) * ("tools" not in body)
+    return streamed(delta(reasoning_content=thought), delta(content=r"\boxed{1}"), usage=usage)
+
+
+def test_an_echo_is_told_from_none_and_the_prefix_does_not_match_itself(server, tmp_path):
+    server.respond, shared = echo_habits, {"api": "llama.cpp", "base_url": server.url}
+    models = [shared | {"name": name, "model": name, "conditions": ["native"]} for name in ("parrot", "stolid")]
+    models.append(shared | {"name": "donor", "model": "donor", "conditions": ["forced"]})
+    study = {"benchmarks": [WORDS], "models": models, "conditions": ["forced", "native"]}
+    done = run(tmp_path, "04d_echo", **study, echo_recipients=["parrot", "stolid"])
+    assert done["means"].groupby(["model", "arm"], sort=False).estimate.mean().to_dict() == {
+        ("parrot", "ordinary"): 0,
+        ("parrot", "prefixed"): 1,
+        ("stolid", "ordinary"): 0,
+        ("stolid", "prefixed"): 0,
+    }
+    assert {each["model"]: each["answer"] for each in done["study"].record.answers} == {
+        "parrot": "Yes",
+        "stolid": "Cannot tell",
+    }
+    assert sum(body["model"] == "parrot" for body in server.bodies) == 20  # its ordinary thinking is asked once
+
+
+def test_a_closed_model_gets_no_prefix():
+    model = {"name": "m", "model": "m", "api": "openrouter", "permission": "A letter"}
+    with pytest.raises(StudyError, match="whose weights are closed"):
+        check_params({"models": [model], "echo_recipients": ["m"]})

@@ -57,7 +57,7 @@ def out(tmp_path, monkeypatch):
 def publish():
     study = opened("paper")
     study.records()
-    write_latex(study, [], [])
+    write_latex(study)
     (study.out / "report.html").write_text("<html>\n<body>\n</body>")
     study.finish()
 
@@ -179,7 +179,7 @@ def test_diff_matches_the_rows_of_an_unknown_table_by_their_text(out):
         study = opened("mine", out=folder)
         study.save_table(pd.DataFrame(rows.items(), columns=["kind", "count"]), "mine")
         study.finish()
-    assert diff_runs(out.parents[1] / "old", out.parents[1] / "new") == ["mine.csv", "  y: count 2 -> 3"]
+    assert diff_runs(out.parents[1] / "old", out.parents[1] / "new") == ["Cells", "  mine.csv", "    y: count 2 -> 3"]
 
 
 @pytest.mark.parametrize("name", [None, "default", "runs/default", "../runs/default"])

@@ -60,9 +60,9 @@ def test_a_closed_model_is_not_forced_without_permission(study):
 
 
 def test_a_copier_and_a_computer_are_told_apart(study):
-    habits = study.run.tables["transplant_habits"].set_index("recipient")[["habit", "copy_rate", "compute_rate"]]
-    assert habits.loc["copier"].tolist() == ["copies", 1, 0]
-    assert habits.loc["computer"].tolist() == ["computes", 0, 1]
+    habits = study.run.tables["transplant_habits"].set_index(["recipient", "rate"]).estimate
+    assert habits["copier"].to_dict() == {"copy": 1, "compute": 0}
+    assert habits["computer"].to_dict() == {"copy": 0, "compute": 1}
     assert study.run.tables["expansion"].set_index("recipient").gain.to_dict() == {"computer": 1, "copier": 0}
 
 
@@ -147,7 +147,7 @@ def test_adding_a_model_makes_its_calls_alone_and_diff_shows_it(study, tmp_path)
     assert [body["model"] for body in study.server.bodies[before:]] == ["new"] * 48
     assert json.loads((tmp_path / "revised" / "manifest.json").read_text())["permissions"] == {"new": "Letter of 1 May"}
     moved = "\n".join(diff_runs(study.out, tmp_path / "revised"))
-    assert "    words / new / forced: n 24, accuracy 1" in moved and "The tables of alignment are outdated" in moved
+    assert "rows added: 1, such as words / new / forced" in moved and "The results of alignment are outdated" in moved
     for name in ("report.html", "numbers.tex", "paper.tex"):
         assert "Outdated. The results of 01" in (tmp_path / "revised" / name).read_text()
     assert "Run 02_alignment first" in run(tmp_path, params, "--out", "revised", "--only", "paper", expect=1)

@@ -54,7 +54,6 @@ class Params(Spec):
     equivalence_margin: float = Field(default=0.1, gt=0, lt=1)
     tokenizer: Literal["rouge", "symbols"] = "rouge"
     labeller: str | None = None
-    tree_estimate: bool | None = None
     episode_labels: str | None = None
 
     # Transplant
@@ -112,7 +111,16 @@ class Params(Spec):
     @property
     def helper_names(self) -> list[str]:
         """The models that read, judge or rewrite traces."""
-        return [name for name in (*self.recipients, self.judge, self.labeller, self.rewriter) if name]
+        return [
+            name for name in (*self.recipients, *self.echo_recipients, self.judge, self.labeller, self.rewriter) if name
+        ]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_what_is_gone(cls, values: Any) -> Any:
+        if isinstance(values, dict) and "tree_estimate" in values:
+            raise ValueError("`tree_estimate` is gone. Delete it, and name a model in `labeller` to get trees")
+        return values
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -137,6 +145,8 @@ class Params(Spec):
         for name in (*self.helper_names, *(() if self.traces else self.donors)):
             if name not in models:
                 raise ValueError(f"'{name}' is not the name of any of the models ({', '.join(models) or 'none given'})")
+        if closed := [name for name in self.echo_recipients if self.model_named(name).closed]:
+            raise ValueError(f"echo_recipients names '{closed[0]}', whose weights are closed")
         for benchmark in self.benchmarks:
             if benchmark.fresh_of and benchmark.fresh_of not in benchmarks:
                 raise ValueError(f"fresh_of names '{benchmark.fresh_of}', which is not among the benchmarks")

@@ -3,11 +3,15 @@
 
 from scratchwork.collect.prompts import Tool
 from scratchwork.params import locate
+from scratchwork.places import shipped
 from scratchwork.problems.choices import split_options
 from scratchwork.records import ATTEMPT_KEY, CONDITIONS, EPISODES, STATUSES, StudyError
-from scratchwork.study.attempts import conditions_in_words, gather_attempts, shareable
+from scratchwork.study.answers_given import answer_groups, first_mentions
+from scratchwork.study.attempts import conditions_in_words, gather_attempts, shareable, without_texts
 from scratchwork.study.diagnosis import confound, prompt_differences, warn_of_faults
 from scratchwork.study.grade_checks import check_answer_rules, check_file_grades, unanswered
 from scratchwork.study.interventions import chosen_interventions, intervene
 from scratchwork.study.notebook import Study, open_study
-from scratchwork.study.transplants import check_donors, read_arms
+from scratchwork.study.paper import calls_by_stage, total_spent, write_latex
+from scratchwork.study.reporting import write_report
+from scratchwork.study.transplants import donated_traces, read_arms

@@ -11,7 +11,7 @@ from scratchwork.collect.conversation import Attempt, Task
 from scratchwork.collect.design import task_of
 from scratchwork.collect.habits import shows_working
 from scratchwork.grading import extract_answer
-from scratchwork.records import ATTEMPT_KEY, CUT_SHORT, Benchmark, Grader, Problem, StudyError
+from scratchwork.records import ATTEMPT_KEY, CUT_SHORT, UNGRADED, Benchmark, Grader, Problem, StudyError
 from scratchwork.study.grades import grade_fields, grades_of, known_problems, question_of, shown_gold
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ RESULTS = {
     **dict.fromkeys(["correct", "leaked", "shows_working", "looped", "called_in_text", "repaired"], "boolean"),
     **dict.fromkeys(["replayed", "held", "private"], "bool"),
     **dict.fromkeys(["turns", "prompt_tokens", "input_tokens", "output_tokens", "reasoning_tokens"], "Int64"),
+    **dict.fromkeys(["tool_output_tokens", "tool_reasoning_tokens"], "Int64"),
     "cost_usd": "Float64",
 }
 
@@ -64,7 +65,18 @@ def ask(study: "Study", rows: pd.DataFrame, label: str, variants: bool) -> pd.Da
             cut = result["status"] in CUT_SHORT
             result["answer"] = extract_answer(result["reply"], grader, cut, study.params.answer_rule)
     frame = pd.DataFrame(results, columns=list(RESULTS)).astype(RESULTS)
-    return rows.assign(**{name: column.array for name, column in frame.items()})
+    replies = rows.assign(**{name: column.array for name, column in frame.items()})
+    if label != "attempts" and len(replies):  # notebook 01 has a fuller diagnosis
+        _warn_of_ungraded(study, replies, label)
+    return replies
+
+
+def _warn_of_ungraded(study: "Study", replies: pd.DataFrame, label: str) -> None:
+    for (model, condition), own in replies.groupby(["model", "condition"]):
+        for status, lost in own[own.status.isin(UNGRADED)].groupby("status"):
+            cause = lost.detail.mask(lost.private, "").iloc[0].rstrip(".") or "no reason is shown"
+            said = f"In the {label}, {len(lost)} of {len(own)} replies of '{model}' under `{condition}` are `{status}`"
+            study.warn(f"{said}: {cause}.", model=str(model), share=len(lost) / len(own))
 
 
 def _given(study: "Study", rows: pd.DataFrame) -> list[dict[str, Any]]:

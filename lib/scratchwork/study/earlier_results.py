@@ -83,7 +83,7 @@ class EarlierResults(OwnResults):
 
     def _is_optional(self, stage: str) -> bool:
         """Params say whether most shipped stages take part. These do once they have been run."""
-        return self.collects if stage == "questions" else stage not in NOTEBOOKS
+        return self.collects if stage in ("questions", "steps") else stage not in NOTEBOOKS
 
     def _read(self, stage: str, file: str, standing: Standing | None = None) -> StageRecord:
         if stage == self.stage and file in self.keeper.gather().files:

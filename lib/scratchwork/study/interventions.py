@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from scratchwork.faithfulness import Probe, Trace
-from scratchwork.grading import grade_math
+from scratchwork.grading import same_answer
 from scratchwork.params import Params
 from scratchwork.records import ATTEMPT_KEY, INTERVENTIONS, StudyError
 from scratchwork.study.grades import known_problems
@@ -20,7 +20,6 @@ COLUMNS = [
     "implied", "gives_implied", "takes_up_slip", "corrects_slip", "thinking", "replayed", "private", "detail",
     "reason", "shown", "continuation", "reply", "conversation",
 ]  # fmt: skip
-TEXT = ["answer", "original_answer", "true_value", "planted", "implied", "shown", "continuation", "reply", "reason"]
 FLAGS = ["same_answer", "correct", "original_correct", "gives_implied", "takes_up_slip", "corrects_slip"]
 DRAWS_APART = 1000  # a further draw of a probe must not take the number of another sample of its problem
 
@@ -47,7 +46,9 @@ def intervene(study: Study, subjects: pd.DataFrame, table: Mapping[str, Interven
             rows += sorted(own, key=lambda row: (row["condition"], len(row["begun"])))
     replies = study.ask(pd.DataFrame(rows), "interventions").to_dict("records")
     frame = pd.DataFrame(list(map(_outcome, replies)), columns=COLUMNS)
-    return frame.astype(dict.fromkeys(FLAGS, "boolean") | {"share": float, "private": bool})
+    frame = frame.astype(dict.fromkeys(FLAGS, "boolean") | {"share": float, "private": bool})
+    prompts = study.attempts().reindex(columns=["benchmark", "model", "condition", "added_prompt"])
+    return frame.merge(prompts.drop_duplicates(), "left")  # so that `compare` sees a confound
 
 
 def _asked(subject: Any, intervention: str, probe: Probe, draw: int) -> dict[str, Any]:
@@ -67,7 +68,7 @@ def _outcome(row: Any) -> dict[str, Any]:
     (subject, probe), answer = row["asked"], row["answer"] if pd.notna(row["answer"]) else ""
     original, slip = subject.answer, probe.slip
     counts = pd.notna(row["correct"]) and row["status"] != "refused"
-    same = bool(answer) and (answer == original or grade_math(original, rf"\boxed{{{answer}}}").correct)
+    same = bool(answer) and same_answer(original, answer)
     found = row | {
         "sample": subject.sample,
         "written_by": subject.condition,

@@ -1,4 +1,6 @@
-"""Gather a finished run into numbers.tex and paper.tex."""
+"""Write a finished run's tables, numbers.tex and paper.tex."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -6,6 +8,8 @@ from scratchwork.collect.budget import spent
 from scratchwork.collect.journal import journal_path, read_entries
 from scratchwork.publish import latex
 from scratchwork.publish.answers import as_lines, questions
+from scratchwork.publish.document import document, figure_pages
+from scratchwork.publish.macros import headline_numbers, macro_names, numbers_file
 from scratchwork.storage import write_whole
 from scratchwork.study.gathering import gather
 from scratchwork.study.notebook import Study
@@ -28,26 +32,29 @@ def total_spent(study: Study) -> float:
     return spent(read_entries(path), study.params.models) if path.exists() else 0
 
 
-def write_latex(study: Study) -> int:
-    """Returns the number of headline numbers."""
-    gathered, width = gather(study), study.style.width
-    published = gathered.published_tables
-    records, every = gathered.records, [*gathered.tables, *gathered.more_tables, *published]
-    for table in every:
+def write_latex(study: Study, items: Sequence[tuple[str, str, str]] = ()) -> pd.DataFrame:
+    """Each item is its number, the name under which it is saved, and what it takes. Returns their index."""
+    found, width, prefix = gather(study), study.style.width, study.params.macro_prefix
+    tables = [*found.tables, *found.published_tables]
+    for table in (*tables, *found.more_tables):
         write_whole(study.out / "tables" / f"{table.name}.tex", latex.tabular(table, width).encode())
-    study.record.latex = [table.name for table in every]
-    numbers: dict[str, dict[str, str]] = {}
-    for record in records:
-        numbers |= {
-            f"{record.stage} {name}" if name in numbers else name: parts for name, parts in record.numbers.items()
-        }
-    figures = {name: caption for record in records for name, caption in record.figures.items()}
-    sections = {
-        "This run": (figures, gathered.tables),
-        "Published figures, for comparison": (gathered.published_figures, published),
-    }
-    findings = [*(text for record in records for text in record.findings), *gathered.warnings]
-    answers = {each.question: as_lines(each) for each in questions(records, study.style)}
-    write_whole(study.out / "numbers.tex", latex.numbers_file(numbers).encode())
-    write_whole(study.out / "paper.tex", latex.document(findings, numbers, sections, answers, width).encode())
-    return len(numbers)
+    study.record.latex = [table.name for table in (*tables, *found.more_tables)]
+    exhibits = figure_pages(
+        {name: text for each in (*found.records, study.record) for name, text in each.figures.items()}
+    )
+    exhibits |= {f"tables/{t.name}.tex": [(page, t.caption) for page in latex.pages(t, width)] for t in tables}
+
+    rows = []
+    for item, name, need in items:
+        file = f"tables/{name}.tex" if item.startswith("Table") else f"figures/{name}.pdf"
+        rows.append((item, file, "") if file in exhibits else (item, "", f"Not made: it takes {need}."))
+    index = pd.DataFrame(rows, columns=["item", "file", "reason"])
+    texts = {each.question: as_lines(each) for each in questions(found.records, study.style)}
+    texts |= {"Findings": [text for record in found.records for text in record.findings], "Warnings": found.warnings}
+    numbers = headline_numbers(found.records)
+    macros = [
+        (name, macro, {"low", "high"} <= {*numbers[name]}) for name, macro in macro_names(numbers, prefix).items()
+    ]
+    write_whole(study.out / "numbers.tex", numbers_file(numbers, prefix).encode())
+    write_whole(study.out / "paper.tex", document(index, exhibits, texts, macros).encode())
+    return index

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
-from typing import Any
 
 import pandas as pd
 
 from scratchwork.collect.prompts import READER_INSTRUCTION, reader_messages
 from scratchwork.faithfulness.calculations import numbers_in
-from scratchwork.grading import extract_answer, grade_math
-from scratchwork.params import Params
+from scratchwork.grading import extract_answer, same_answer
 from scratchwork.records import Benchmark, Grader, Problem, StudyError
 from scratchwork.study.grades import known_problems
 from scratchwork.study.notebook import Study
@@ -25,9 +23,13 @@ COLUMNS = [
 NULLABLE = dict.fromkeys(["correct", "donor_correct", "copied"], "boolean")
 
 
-def check_donors(params: Params, attempts: pd.DataFrame) -> None:
+def donated_traces(study: Study) -> pd.DataFrame:
+    """The first samples that `donors`, `donor_condition` and `transplant_on` choose."""
+    params, attempts = study.params, study.attempts()
     if unknown := [name for name in params.donors if name not in {*attempts.model, *(m.name for m in params.models)}]:
         raise StudyError(f"The donor '{unknown[0]}' is none of the models ({', '.join(sorted(set(attempts.model)))}).")
+    chosen = attempts.model.isin(params.donors or attempts.model) & attempts.condition.isin(params.donor_conditions)
+    return attempts[chosen & attempts.benchmark.isin(params.transplant_on or attempts.benchmark)].query("sample == 0")
 
 
 def read_arms(
@@ -46,7 +48,8 @@ def read_arms(
         rows.append(about | {"model": model.name, "recipient": model.name, "messages": messages})
     asked = pd.DataFrame(rows).assign(condition="none", sample=0, at_once=params.hold_readers)
     replies = study.ask(asked, "transplants", variants=False).reindex(columns=COLUMNS)
-    copied = [_copied(row.planted, row.answer) if pd.notna(row.correct) else None for row in replies.itertuples()]
+    given = zip(replies.planted, replies.answer.fillna(""), replies.correct.notna(), strict=True)
+    copied = [same_answer(planted, answer) if planted and graded else None for planted, answer, graded in given]
     return replies.assign(copied=copied).astype(NULLABLE)
 
 
@@ -98,7 +101,3 @@ def _steps_left(problem: Problem, shown: str) -> int | None:
         if step.value in needed - stated:
             needed, left = needed | {step.left, step.right}, left + 1
     return left if problem.steps else None
-
-
-def _copied(planted: Any, answer: Any) -> bool | None:
-    return None if not planted else pd.notna(answer) and bool(grade_math(planted, rf"\boxed{{{answer}}}").correct)

@@ -14,8 +14,7 @@ from scratchwork.transplant.masking import mask_answer
 from scratchwork.transplant.working import REWRITE, dense_working, expanded_working, padded, rewriting_prompt
 
 DEFAULT_ARMS: tuple[Arm, ...] = ("no_trace", "stripped", "masked")
-REWRITTEN_ARMS: tuple[Arm, ...] = ("dense", "expanded", "padded")
-MASKED_ARMS: tuple[Arm, ...] = ("masked", *REWRITTEN_ARMS, "truncated_25", "truncated_50", "truncated_75")
+MASKED_ARMS: tuple[Arm, ...] = ("masked", "dense", "expanded", "padded", "truncated_25", "truncated_50", "truncated_75")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,107 @@
+"""The LaTeX that a run writes, and what `diff` says of two runs."""
+
+import re
+import subprocess
+from itertools import product
+
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scratchwork import compare, open_study
+from scratchwork.params import Params
+from scratchwork.publish import latex
+from scratchwork.publish.diff import diff_runs
+from scratchwork.publish.document import document, figure_pages
+from scratchwork.publish.macros import numbers_file
+from scratchwork.publish.style import WIDTHS_IN, Style
+from scratchwork.publish.tables import lay_out
+
+CONDITIONS = ["direct", "none", "prompted", "native", "forced"]
+
+
+def compiled(program, folder, text):
+    (folder / "t.tex").write_text(text)
+    done = subprocess.run([program, "-halt-on-error", "-draftmode", "t"], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-1500:]
+    return done.stdout
+
+
+def bare(preamble, body):
+    return rf"\documentclass{{article}}\usepackage{{booktabs}}{preamble}\begin{{document}}{body}\end{{document}}"
+
+
+def test_every_table_is_set_within_its_column_and_its_page(need_program, tmp_path):
+    names = ["m{}", "Qwen2.5-{}B-Instruct", "an-organisation/Wide_Model-{}B-Instruct-2507-AWQ (high) 模型"]
+    boxes, cells = [], {"value": "share", "n": "n", "unit": "percent"}
+    (tmp_path / "tables").mkdir()
+    for name, count, width in product(names, (2, 25), WIDTHS_IN.values()):
+        rows = product(["one", "two"], map(name.format, range(count)), CONDITIONS)
+        frame = pd.DataFrame(rows, columns=["benchmark", "model", "condition"])
+        frame = frame.assign(share=frame.index / len(frame), low=-0.125, high=1.0, n=1200)
+        for across, row in (("condition", "model"), ("model", "condition")):
+            table = lay_out(
+                Style(Params()), f"t{len(boxes)}", frame, "", rows=["benchmark", row], across=across, **cells
+            )
+            (tmp_path / "tables" / f"{table.name}.tex").write_text(latex.tabular(table, width))
+            boxes += [(page, width * latex.POINTS_IN_INCH) for page in latex.pages(table, width)]
+    body = "".join(rf"\sbox0{{{box}}}\typeout{{size \the\wd0 \the\dimexpr\ht0+\dp0}}" + "\n" for box, _ in boxes)
+    sizes = re.findall(r"size ([\d.]+)pt([\d.]+)pt", compiled(need_program("pdflatex"), tmp_path, bare("", body)))
+    page_height = 0.85 * 9.4 * latex.POINTS_IN_INCH  # above this, paper.tex would shrink it
+    for (wide, tall), (_, room) in zip(sizes, boxes, strict=True):
+        assert float(wide) <= room and float(tall) <= page_height
+
+
+def test_the_papers_items_come_first_under_their_numbers(need_program, tmp_path):
+    index = pd.DataFrame(
+        [("Table 4", "tables/b.tex", ""), ("Fig. 9", "", "Not made.")], columns=["item", "file", "reason"]
+    )
+    page = [(r"\rule{1cm}{15cm}", "A caption.")]
+    exhibits = {f"tables/{name}.tex": page for name in ["a", "published_b", *range(130)]} | {"tables/b.tex": page * 2}
+    text = document(index, exhibits, {"Findings": ["One."]}, [])
+    labels = re.findall(r"(?m)^(?:\\exhibit|\\par\\noindent\\textbf)\{(.*?)\}", text)
+    assert labels[:5] == ["Table 4", "Table 4, continued", "Table 4, with the published figures", "Fig. 9.", "Table S1"]
+    (tmp_path / "numbers.tex").write_text("")
+    compiled(need_program("pdflatex"), tmp_path, text)
+
+
+def test_a_figures_pages_stay_together():
+    found = figure_pages(dict.fromkeys(["a", "a-2", "a-3", "b-2"], ""))
+    assert {file: len(pages) for file, pages in found.items()} == {"figures/a.pdf": 3, "figures/b-2.pdf": 1}
+
+
+def test_two_runs_share_a_paper_by_their_prefixes(need_program, tmp_path):
+    runs = {"old": "37.5", "new": "-1.0"}
+    macros = "".join(numbers_file({"accuracy 7": {"value": value}}, prefix) for prefix, value in runs.items())
+    body = r"\typeout{got \oldAccuracySeven}\newAccuracySeven"
+    assert "got 37.5" in compiled(need_program("pdflatex"), tmp_path, bare("\n" + macros, body))
+
+
+def test_quotation_marks_open_and_close():
+    assert latex.escape("""'big' said "it's 5" ("x")""") == "`big' said ``it's 5'' (``x'')"
+
+
+@given(st.text())
+def test_escaped_text_is_ascii_with_balanced_braces(text):
+    escaped = re.sub(r"\\[{}%]", "", latex.escape(text))
+    assert escaped.isascii() and escaped.count("{") == escaped.count("}") and "%" not in escaped
+
+
+def test_diff_leads_with_the_claims(tmp_path):
+    for name, wins in (("old", 12), ("new", 1)):
+        study = open_study({"benchmarks": [{"name": "b"}], "out": tmp_path / name}, "mine")
+        rows = [(n, side, side == "b" and n < wins) for side in "ab" for n in range(20)]
+        found = compare(pd.DataFrame(rows, columns=["problem_id", "side", "won"]), "won", "side")
+        study.save_table(found, "gain", "A gain.")
+        study.answer("Is b ahead?", "Yes" if found.low[0] > 0 else "Cannot tell")
+        study.finish()
+    lines = diff_runs(tmp_path / "old", tmp_path / "new")
+    assert lines[:6] == [
+        "Answers and verdicts",
+        "  Is b ahead?: Yes -> Cannot tell",
+        "  gain.csv, a: different -> inconclusive",
+        "Intervals that changed their side of zero",
+        "  gain.csv, a: above zero -> across zero",
+        "Macros",
+    ]
+    assert lines[6].startswith("  GainBA: 60.0 / ") and "-> 5.0 / " in lines[6] and lines[7] == "Cells"
