@@ -27,7 +27,14 @@ from scratchwork.study.cells import running_kernel
 from scratchwork.study.earlier_results import EarlierResults
 from scratchwork.study.keeping import Keeper
 from scratchwork.study.manifest import describe_benchmark
-from scratchwork.study.opening import SETTINGS, changed_values, is_injected, read_opening, stray_settings
+from scratchwork.study.opening import (
+    SETTINGS,
+    changed_values,
+    is_injected,
+    link_earlier_run,
+    read_opening,
+    stray_settings,
+)
 from scratchwork.study.own_results import checked_name
 
 STAND_IN = "_stand_in"  # the variable by which `plan` answers in place of the models
@@ -42,6 +49,7 @@ def open_study(variables: Mapping[str, Any], stage: str) -> "Study":
     earlier = kernel.study if kernel else None
     try:
         opening = read_opening(settings, is_injected(variables))
+        link_earlier_run(opening)
         where = opening.params_dir, opening.out
         study = Study(
             stage, opening.params, *where, opening.offline, opening.in_cell, opening.live, variables.get(STAND_IN)

@@ -49,7 +49,8 @@ def write_latex(study: Study, items: Sequence[tuple[str, str, str]] = ()) -> pd.
         file = f"tables/{name}.tex" if item.startswith("Table") else f"figures/{name}.pdf"
         rows.append((item, file, "") if file in exhibits else (item, "", f"Not made: it takes {need}."))
     index = pd.DataFrame(rows, columns=["item", "file", "reason"])
-    texts = {each.question: as_lines(each) for each in questions(found.records, study.style)}
+    given: set[str] = set()  # each caveat stands once
+    texts = {each.question: as_lines(each, given) for each in questions(found.records, study.style)}
     texts |= {"Findings": [text for record in found.records for text in record.findings], "Warnings": found.warnings}
     numbers = headline_numbers(found.records)
     macros = [
