@@ -34,6 +34,15 @@ def test_every_node_has_its_own_place_at_its_level(steps):
     assert ax.yaxis_inverted()
 
 
+def test_a_check_is_hollow_and_a_step_back_has_its_own_place():
+    tree, ax = build_tree([[1, 2]]), Figure().subplots()
+    tree.add_nodes_from([(3, {"level": 1, "thought": 1}), (4, {"level": 2, "thought": 2, "check": True})])
+    tree.add_edges_from([(2, 3), (1, 4)])
+    draw_tree(tree, ax, "black")
+    assert len(set(map(tuple, ax.collections[1].get_offsets()))) == 4
+    assert ax.collections[1].get_facecolors()[:, 0].tolist() == [0, 0, 0, 1]
+
+
 def test_a_shared_axis_holds_the_deepest_tree():
     deep, shallow = Figure().subplots(1, 2, sharey=True)
     draw_tree(build_tree([[1, 9]]), deep)

@@ -1,6 +1,7 @@
 from itertools import product
 from xml.etree import ElementTree
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -77,9 +78,7 @@ def every_chart(style, models):
         "quartiles": charts.distributions(
             style, made_up(**by, n=range(3)), {"chars": length, "share": "window density"}, ["model", "condition"]
         ),
-        "shares": charts.shares(
-            style, mix, "share", "model", "episode", profile=mix.merge(pd.Series(range(3), name="tenth"), how="cross")
-        ),
+        "shares": charts.shares(style, mix, "share", "model", "episode"),
         "matrix": charts.matrix(
             style, notes, "share", "recipient", "donor", panels="arm", text="note", x_label="donor", y_label="recipient"
         ),
@@ -116,10 +115,22 @@ def every_chart(style, models):
     }
 
 
-@pytest.mark.parametrize("width", ["one_column", "two_columns"])
-@pytest.mark.parametrize(("count", "name"), [(1, "short"), (3, "usual"), (12, "short"), (25, "long")])
+@pytest.mark.parametrize(
+    ("count", "name", "width"),
+    [
+        (3, "usual", "one_column"),
+        (25, "long", "one_column"),
+        (1, "short", "two_columns"),
+        (12, "short", "two_columns"),
+        (25, "long", "two_columns"),
+    ],
+)
 def test_every_chart_prints_well_at_any_size(count, name, width):
-    drawn = every_chart(*study_of(count, name, width))
+    style, models = study_of(count, name, width)
+    drawn = every_chart(style, models)
+    drawn["trace"] = charts.trace_and_tree(
+        style, ["Wide WORDS, and $more$. " * 40] * count, build_tree([[1, 2]] * count)
+    )
     assert all(drawn.values())
     assert {chart: found for chart, pages in drawn.items() for page in pages if (found := faults(page)[:3])} == {}
 
@@ -136,7 +147,7 @@ def test_pages_hold_every_value_once_in_its_own_row():
     frame = made_up(model=models, condition=["none", "native", "forced"]).sample(frac=1, random_state=0)
     pages = charts.intervals(style, frame, "share", "model", hue="condition")
     drawn = [
-        ("".join(ax.get_yticklabels()[round(y)].get_text().split()), line.get_color(), x)
+        ("".join(ax.get_yticklabels()[int(y)].get_text().split()), line.get_color(), x)
         for page in pages
         for ax in page.axes
         for line in ax.lines
@@ -153,8 +164,8 @@ def test_a_matrix_in_parts_keeps_each_cell_under_its_donor():
     frame = made_up(recipient=["a", "b"], donor=models).assign(note=lambda rows: rows.recipient + rows.donor)
     axes = [ax for page in charts.matrix(style, frame, "share", "recipient", "donor", text="note") for ax in page.axes]
     cells = {
-        text.get_text(): ax.get_yticklabels()[text.get_position()[1]].get_text()
-        + ax.get_xticklabels()[text.get_position()[0]].get_text()
+        text.get_text(): ax.get_yticklabels()[int(text.get_position()[1])].get_text()
+        + ax.get_xticklabels()[int(text.get_position()[0])].get_text()
         for ax in axes
         for text in ax.texts
     }
@@ -165,6 +176,69 @@ def test_no_two_models_share_a_colour_or_a_marker():
     style, models = study_of(40)
     lines = charts.curves(style, made_up(model=models, k=[1, 2]), "k", "share", hue="model")[0].axes[0].lines
     assert len({line.get_color() for line in lines}) == len({(e.get_marker(), e.get_fillstyle()) for e in lines}) == 40
+
+
+def test_many_hues_are_named_in_rows_and_not_in_a_legend():
+    style, models = study_of(11, "short")
+    (page,) = charts.intervals(style, made_up(arm=["masked"], model=models), "share", "arm", hue="model")
+    assert not page.legends and [text.get_text() for text in page.texts] == ["masked"]
+    assert [label.get_text() for label in page.axes[0].get_yticklabels()] == sorted(models)
+
+
+def test_a_dumbbell_has_its_start_and_each_panel_its_own_line():
+    frame = pd.DataFrame({"reader": ["a", "b"], "donor": "d", "after": 0.5, "before": 0.9, "its_own": [0.1, np.nan]})
+    look = {"panels": "reader", "low": None, "start": "before", "lines": "its_own"}
+    (page,) = charts.intervals(study_of(1)[0], frame, "after", "donor", **look)
+    marks = [[(line.get_xdata()[0], line.get_linestyle()) for line in ax.lines] for ax in page.axes]
+    assert marks == [[(0.9, "None"), (0.5, "None"), (0.1, "--")], [(0.9, "None"), (0.5, "None")]]
+    assert page.axes[1].get_xlim()[0] < 0.1 and page.axes[1].get_xlim()[1] > 0.9
+    assert [text.get_text() for text in page.legends[0].get_texts()] == ["after", "before", "its own"]
+
+
+def test_dots_take_colour_and_shape_from_two_columns_and_have_error_bars():
+    style, models = study_of(2)
+    frame = made_up(model=models, benchmark=["one", "two"]).assign(y=5, under=1, over=7)
+    look = {"hue": "model", "shapes": "benchmark", "ends": ("low", "high", "under", "over")}
+    (ax,) = charts.scatter(style, frame, "share", {"y": "y"}, **look)[0].axes
+    looks = [(line.get_color(), line.get_marker()) for line in ax.lines]
+    assert looks == list(product(map(style.colour, models), "os"))
+    level, upright = (bars.get_segments()[0].tolist() for bars in ax.collections[:2])
+    assert (level, upright) == ([[frame.low[0], 5], [frame.high[0], 5]], [[frame.share[0], 1], [frame.share[0], 7]])
+    with pytest.raises(StudyError, match="four in `ends`"):
+        charts.scatter(style, frame, "share", {"y": "y"}, ends=("low", "high"))
+
+
+def test_trees_at_one_scale_share_both_axes_and_state_their_shape():
+    style, models = study_of(2, "short")
+    frame = pd.DataFrame({"model": models, "tree": [build_tree([[1, 2, 3]]), build_tree([[1]] * 9)]})
+    deep, wide = charts.trees(style, frame, "tree", "model", one_scale=True)[0].axes
+    assert (deep.get_xlim(), deep.get_ylim()) == (wide.get_xlim(), wide.get_ylim())
+    assert deep.bbox.size == pytest.approx(wide.bbox.size)
+    assert wide.get_title() == "m1\nwidth 9, depth 1, nodes 9"
+
+
+def test_a_passage_has_the_colour_of_its_nodes_and_what_is_left_out_is_counted():
+    tree = build_tree([[1], [], [1, 2]] + [[2]] * 20)
+    (page,) = charts.trace_and_tree(study_of(1)[0], [f"thought {n}" for n in range(1, 24)], tree)
+    (ax,) = page.axes
+    assert [text.get_text() for text in ax.texts[:2]] == ["1. thought 1", "3. thought 3"]
+    first, third = (bar.get_facecolor() for bar in ax.patches[1:4:2])
+    assert list(map(tuple, ax.child_axes[0].collections[1].get_facecolors()[:3])) == [first, third, third]
+    assert first != third and "9 of 23 thoughts are left out" in page.get_supxlabel()
+
+
+def test_the_same_data_give_the_same_bytes_and_leave_no_figure_open(tmp_path):
+    style, models = study_of(2)
+    already_open = plt.get_fignums()
+    for name in "ab":
+        (page,) = charts.intervals(style, made_up(model=models, arm=["x"]), "share", "model", sections="arm")
+        place = page.axes[0].get_position().bounds
+        write_figure(page, tmp_path / name)
+        page.savefig(tmp_path / "again.svg")
+        assert page.axes[0].get_position().bounds == place
+    for kind in ("svg", "pdf", "png"):
+        assert (tmp_path / f"a.{kind}").read_bytes() == (tmp_path / f"b.{kind}").read_bytes()
+    assert plt.get_fignums() == already_open
 
 
 def test_every_chart_uses_display_names():

@@ -74,8 +74,15 @@ def _set_powers_as_maths(figure: "Figure") -> None:
 
 
 def _render(figure: "Figure", kind: str, metadata: dict[str, None]) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, metadata=metadata)
+    from matplotlib import rc_context
+    from matplotlib.layout_engine import PlaceHolderLayoutEngine
+
+    buffer, engine = io.BytesIO(), figure.get_layout_engine()
+    with rc_context({"figure.constrained_layout.use": False}):
+        if isinstance(engine, PlaceHolderLayoutEngine):  # it lays nothing out, yet matplotlib would draw twice for it
+            figure.set_layout_engine(None)
+        figure.savefig(buffer, format=kind, metadata=metadata)
+        figure.set_layout_engine(engine)
     return buffer.getvalue()
 
 

@@ -76,9 +76,9 @@ class Style:
         models = dict.fromkeys([*(model.name for model in params.models), *sorted(imported_models)])
         variants = [name for name in params.condition_names if name not in CONDITIONS]
         spare = [*VARIANT_COLOURS, *map(nth_colour, range(len(variants)))]
-        self._colours = {name: nth_colour(place) for place, name in enumerate(models)}
-        self._colours |= dict(zip(variants, spare, strict=False))
-        self._colours |= PAIR_COLOURS | VERDICT_COLOURS | CONDITION_COLOURS | EPISODE_COLOURS | ARM_COLOURS
+        self.colours = {name: nth_colour(place) for place, name in enumerate(models)}
+        self.colours |= dict(zip(variants, spare, strict=False))
+        self.colours |= PAIR_COLOURS | VERDICT_COLOURS | CONDITION_COLOURS | EPISODE_COLOURS | ARM_COLOURS
         self._families = ([*CONDITIONS, *variants], ARMS, list(models), list(PAIR_COLOURS), list(VERDICT_COLOURS))
         benchmarks = [benchmark.name for benchmark in params.benchmarks]
         words = [*CONDITIONS, *variants, *ARMS, *STATUSES, *EPISODES, *PAIR_COLOURS, *VERDICT_COLOURS]
@@ -87,10 +87,7 @@ class Style:
         self._display_names = params.display_names
         width = params.figure_width
         self.width = WIDTHS_IN[width] if isinstance(width, str) else width
-
-    @property
-    def narrow(self) -> bool:
-        return self.width < 4.5
+        self.narrow = self.width < 4.5
 
     def size(self, height_inches: float) -> tuple[float, float]:
         return self.width, height_inches
@@ -106,11 +103,8 @@ class Style:
     def name(self, name: str) -> str:
         return self._display_names.get(name, name)
 
-    def has_colour(self, name: str) -> bool:
-        return name in self._colours
-
     def colour(self, name: str) -> str:
-        return self._colours.get(name, GREY)
+        return self.colours.get(name, GREY)
 
     def place(self, name: str) -> int:
         """A number that a model, condition or arm keeps in every figure, by which to pick a marker."""

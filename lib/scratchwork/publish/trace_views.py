@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from itertools import count
 
 import networkx as nx
 from matplotlib.axes import Axes
@@ -43,25 +44,18 @@ def draw_tree(
     """Steps run down from the root, a square. Each new branch lies to the right, and a short check is hollow.
 
     In a narrow tree, each node has the number of its thought. `colour` may give one for each thought, and `sketch` the
-    words of each step. Trees with `room` for as many branches are drawn at one scale.
+    words of each step. Trees with `room` for as many further branches are drawn at one scale.
     """
-    column, last_column = {ROOT: 0}, 0
-    for parent, child in nx.dfs_edges(tree, ROOT):
-        if child == min(tree[parent]):
-            column[child] = column[parent]
-        else:
-            column[child] = last_column = last_column + 1
-    level = dict(tree.nodes(data="level"))
-    # A branch leaves its parent at a right angle, so that edges which skip steps cross nothing.
-    edges = [
-        [(column[parent], level[parent]), (column[parent], level[parent] + 0.4)]
-        + [(column[child], level[parent] + 0.4), (column[child], level[child])]
-        for parent, child in tree.edges
-    ]
+    column, level = tree_columns(tree), dict(tree.nodes(data="level"))
+    edges = []
+    for parent, child in tree.edges:
+        # An edge down turns at right angles, so that it crosses nothing where it skips steps.
+        turns = [(column[node], level[parent] + 0.4) for node in (parent, child) if level[child] > level[parent]]
+        edges.append([(column[parent], level[parent]), *turns, (column[child], level[child])])
     thought = {node: index for node, index in tree.nodes(data="thought") if node != ROOT}
     rims = [colour if isinstance(colour, str) else colour[index] for index in thought.values()]
     fills = ["white" if tree.nodes[node].get("check") else rim for node, rim in zip(thought, rims, strict=True)]
-    span = max(last_column, room - 1)
+    span = max(*column.values(), room)
     size, margin = min(16, max(2, 300 / (span + 1))), max(1, 0.05 * span)
     ax.add_collection(LineCollection(edges, colors="#999999", linewidths=0.6, zorder=1))
     xs, ys = ([place[node] for node in thought] for place in (column, level))
@@ -75,11 +69,21 @@ def draw_tree(
     if sketch:
         names = step_names(sketch, 2.2)
         ax.set_yticks(list(names), list(names.values()))
-    for node in thought if span < MOST_NUMBERED_BRANCHES and max(level.values()) <= MOST_NUMBERED_STEPS else ():
+    has_room = span < MOST_NUMBERED_BRANCHES and ax.bbox.width / ax.figure.dpi > 0.15 * (span + 2)
+    for node in thought if has_room and max(level.values()) <= MOST_NUMBERED_STEPS else ():
         place = column[node], level[node]
         ax.annotate(str(thought[node] + 1), place, (3, 0), textcoords="offset points", va="center", size=6)
     ax.grid(False)
     ax.spines[["top", "right", "bottom"]].set_visible(False)
+
+
+def tree_columns(tree: nx.DiGraph) -> dict[int, int]:
+    """A first child on a later step stands under its parent. Any other starts a branch."""
+    column, fresh, level = {ROOT: 0}, count(1), tree.nodes(data="level")
+    for parent, child in nx.dfs_edges(tree, ROOT):
+        under = child == next(iter(tree[parent])) and level[child] > level[parent]
+        column[child] = column[parent] if under else next(fresh)
+    return column
 
 
 def step_names(sketch: Sequence[str], room: float) -> dict[float, str]:

@@ -9,16 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from scratchwork.measures.trees import tree_shape
-from scratchwork.publish.charts.planes import Plane, plane_pages
+from scratchwork.publish.charts.planes import Plane, plane_sheet
 from scratchwork.publish.charts.scales import Axis, Scale
 from scratchwork.publish.charts.series import Columns, listed, plottable, split, title
-from scratchwork.publish.charts.sheets import Panel, Sheet, Strip
+from scratchwork.publish.charts.sheets import Panel, Sheet
 from scratchwork.publish.lettering import LINE, SMALL, shortened
 from scratchwork.publish.style import GREY, Style, nth_colour
-from scratchwork.publish.trace_views import draw_tree, step_names
+from scratchwork.publish.trace_views import draw_tree, step_names, tree_columns
 
-MOST_PASSAGES, MOST_LINES = 14, 32
-TEXT = 0.66  # of the width; the tree has the rest
+MOST_PASSAGES, MOST_LINES = 14, 36
 
 
 def trees(
@@ -40,7 +39,7 @@ def trees(
     if frame.empty:
         return []
     frame = plottable(frame.assign(_depth=[tree_shape(each).depth for each in frame[tree]]), ["_depth"], [panels])
-    room = max(sum(not each[node] for node in each) for each in frame[tree]) if one_scale else 0
+    room = max(max(tree_columns(each).values()) for each in frame[tree]) if one_scale else 0
     shown = []
     for key, row in ((key, part.iloc[0]) for key, part in split(style, frame, panels).items()):
         words = row[sketch] if sketch and not one_scale and isinstance(row[sketch], list | tuple) else ()
@@ -49,7 +48,7 @@ def trees(
         name += "\nwidth {}, depth {}, nodes {}".format(*tree_shape(row[tree])) if one_scale else ""
         draw = partial(draw_tree, row[tree], colour=style.colour(row[listed(panels)[0]]), room=room)
         shown.append(Plane(draw, None, Scale(steps, frame["_depth"]), name))
-    return plane_pages(style, shown, {}, note, min(max(1.2, 0.24 * max(each.y.high for each in shown)), 4))
+    return plane_sheet(style, shown, note, min(max(1.2, 0.24 * max(each.y.high for each in shown)), 4)).pages({})
 
 
 def trace_and_tree(
@@ -65,8 +64,9 @@ def trace_and_tree(
     steps = "; ".join(step_names(sketch or (), 2.2).values())
     left_out = f"{len(thoughts) - len(shown)} of {len(thoughts)} thoughts are left out; their nodes are grey."
     notes = [left_out * (len(shown) < len(thoughts)), steps and f"Step {steps}", note]
-    sheet = Sheet(style, 1, 1, 0, note="\n".join(filter(None, notes)))
-    room, most = TEXT * sheet.panel_width - 0.1, min(MOST_LINES // len(shown), 8)
+    sheet = Sheet(style, 1, 0, (1, style.width), "\n".join(filter(None, notes)))
+    share = 0.5 if style.narrow else 0.66  # of the width, for the text
+    room, most = share * sheet.panel_width - 0.1, min(MOST_LINES // len(shown), 8)
     passages = {index: shortened(f"{index + 1}. {thoughts[index]}", room, most) for index in shown}
     lines = max(sum(text.count("\n") + 1.6 for text in passages.values()), 10)
 
@@ -74,13 +74,14 @@ def trace_and_tree(
         top = 0.0
         for index, text in passages.items():
             bottom = top + text.count("\n") + 1.4
-            ax.axhspan(top, bottom, xmax=TEXT, color=colours[index], alpha=0.22, linewidth=0)
+            ax.axhspan(top, bottom, xmax=share, color=colours[index], alpha=0.22, linewidth=0)
             ax.axhspan(top, bottom, xmax=0.04 / sheet.panel_width, color=colours[index], linewidth=0)
             ax.text(0.08 / sheet.panel_width, (top + bottom) / 2, text, va="center", size=SMALL)
             top = bottom + 0.2
         ax.set(xlim=(0, 1), ylim=(lines, 0), xticks=[], yticks=[])
         ax.set_axis_off()
-        left = TEXT + 0.45 / sheet.panel_width
+        left = share + 0.45 / sheet.panel_width
         draw_tree(tree, ax.inset_axes((left, 0, 1 - left, 1)), colours)
 
-    return sheet.pages([Strip([Panel(draw)], lines * LINE, below=0)])
+    sheet.add([Panel(draw)], lines * LINE, below=0)
+    return sheet.pages({})

@@ -6,15 +6,13 @@ from itertools import cycle
 from typing import Any, NamedTuple
 
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
-from scratchwork.publish.charts.scales import Axis, Scale, as_axis
-from scratchwork.publish.charts.series import Columns, looks, plottable, split, title
-from scratchwork.publish.charts.sheets import GAP, Panel, Sheet, Strip, in_runs, label_side
+from scratchwork.publish.charts.scales import Axis, Scale
+from scratchwork.publish.charts.series import Columns, Looks, entries, looks, plottable, split, title
+from scratchwork.publish.charts.sheets import GAP, TICKS, Panel, Sheet, in_runs
 from scratchwork.publish.lettering import USUAL, height, width, wrap
 from scratchwork.publish.style import INK, Style, nth_marker
 from scratchwork.records import StudyError
@@ -51,30 +49,22 @@ def curves(
     frame = plottable(frame, [*numbers, x], [x, hue, dashes, panels])
     if frame.empty:
         return []
-    look = looks(style, list(split(style, frame, hue)), colours)
-    dash = dict(zip(split(style, frame, dashes), cycle(DASHES), strict=False))
+    look = looks(style, frame, hue, colours)
+    dash = {key: {"linestyle": each} for key, each in zip(split(style, frame, dashes), cycle(DASHES))}
 
     def draw(ax: Axes, part: pd.DataFrame) -> None:
         for key, own in split(style, part, hue).items():
-            for kind, curve in split(style, own.sort_values(x, kind="stable"), dashes).items():
-                every = 1 + len(curve) // 13
-                ax.plot(curve[x], curve[y], linestyle=dash[kind], markersize=3, markevery=every, **look[key])
-                if len(numbers) > 1 and len(curve) > 1:
-                    ax.fill_between(
-                        curve[x], curve[low], curve[high], color=look[key]["color"], alpha=0.15, linewidth=0
-                    )
-                elif len(numbers) > 1:
-                    ax.vlines(curve[x], curve[low], curve[high], color=look[key]["color"])
+            for kind, line in split(style, own.sort_values(x, kind="stable"), dashes).items():
+                ax.plot(line[x], line[y], markersize=3, markevery=1 + len(line) // 13, **look[key] | dash[kind])
+                if low and high and len(line) > 1:
+                    ax.fill_between(line[x], line[low], line[high], color=look[key]["color"], alpha=0.15, linewidth=0)
+                elif low and high:
+                    ax.vlines(line[x], line[low], line[high], color=look[key]["color"])
         ax.grid(axis="y")
 
-    across, up = Scale(as_axis(x_axis, x), frame[x]), Scale(as_axis(y_axis, y), frame[numbers])
-    shown = [
-        Plane(partial(draw, part=part), across, up, title(style, key))
-        for key, part in split(style, frame, panels).items()
-    ]
-    legend = {title(style, key): Line2D([], [], **each) for key, each in look.items() if key}
-    legend |= {title(style, key): Line2D([], [], color=INK, linestyle=each) for key, each in dash.items() if key}
-    return plane_pages(style, shown, legend, note)
+    across, up, parts = Scale(x_axis, frame[x], x), Scale(y_axis, frame[numbers], y), split(style, frame, panels)
+    shown = [Plane(partial(draw, part=part), across, up, title(style, key)) for key, part in parts.items()]
+    return plane_sheet(style, shown, note).pages(entries(style, look) | entries(style, dash, color=INK))
 
 
 def scatter(
@@ -101,10 +91,9 @@ def scatter(
     frame = plottable(frame, [x, *y, *ends], [hue, shapes, panels], once=False)
     if frame.empty or not len(frame := frame.dropna(subset=list(y), how="all")):
         return []
-    look = looks(style, list(split(style, frame, hue)), colours)
-    look = {key: each | nth_marker(0) if shapes else each for key, each in look.items()}
+    look = looks(style, frame, hue, colours)
     shape = {key: nth_marker(place) if key else {} for place, key in enumerate(split(style, frame, shapes))}
-    dash = dict(zip(guides or {}, cycle(DASHES), strict=False))
+    rules: Looks = {(name,): {"linestyle": dash, "linewidth": 0.8} for name, dash in zip(guides or {}, cycle(DASHES))}
 
     def draw(ax: Axes, part: pd.DataFrame, column: str) -> None:
         cloud = {"markersize": 2.5, "alpha": 0.6, "mew": 0.4, "rasterized": len(part) > MOST_VECTOR_DOTS}
@@ -113,55 +102,46 @@ def scatter(
                 ax.hlines(own[column], own[ends[0]], own[ends[1]], color=look[key]["color"], linewidth=0.6)
                 ax.vlines(own[x], own[ends[2]], own[ends[3]], color=look[key]["color"], linewidth=0.6)
             for kind, dots in split(style, own, shapes).items():
-                ax.plot(
-                    dots[x], dots[column], linestyle="", **look[key] | shape[kind] | ({} if ends or shapes else cloud)
-                )
+                ax.plot(dots[x], dots[column], ls="", **look[key] | shape[kind] | ({} if ends or shapes else cloud))
         for name, line in (guides or {}).items():
-            ax.plot(*line, color=INK, linewidth=0.8, linestyle=dash[name])
+            ax.plot(*line, color=INK, **rules[name,])
 
-    across = Scale(as_axis(x_axis, x), frame[[x, *ends[:2]]])
-    ups = {column: Scale(as_axis(axis, column), frame[[column, *ends[2:]]]) for column, axis in y.items()}
+    across = Scale(x_axis, frame[[x, *ends[:2]]], x)
+    ups = {column: Scale(axis, frame[[column, *ends[2:]]], column) for column, axis in y.items()}
     shown = [
         Plane(partial(draw, part=part, column=column), across, ups[column], title(style, key))
         for key, part in split(style, frame, panels).items()
         for column in y
         if part[column].notna().any()
     ]
-    legend = {title(style, key): Line2D([], [], linestyle="", **each) for key, each in look.items() if key}
-    legend |= {title(style, key): Line2D([], [], linestyle="", color=INK, **each) for key, each in shape.items() if key}
-    legend |= {name: Line2D([], [], color=INK, linewidth=0.8, linestyle=each) for name, each in dash.items()}
-    return plane_pages(style, shown, legend, note)
+    # Where markers tell the shapes apart, a hue is shown as a bar.
+    hues = {
+        key: each | ({"marker": "", "lw": 4, "solid_capstyle": "butt"} if shapes else {"ls": ""})
+        for key, each in look.items()
+    }
+    legend = entries(style, hues) | entries(style, shape, color=INK, ls="") | entries(style, rules, color=INK)
+    return plane_sheet(style, shown, note).pages(legend)
 
 
-def plane_pages(
-    style: Style, planes: Sequence[Plane], legend: Mapping[str, Artist], note: str, tall: float = 0
-) -> list[Figure]:
+def plane_sheet(style: Style, planes: Sequence[Plane], note: str, tall: float = 0) -> Sheet:
     tall = tall or (1.7 if len(planes) < 3 else 1.4)
-    ticks = max(width(label) for plane in planes for label in ["0", *plane.y.ticks(tall, level=False).values()]) + 0.13
-    left = ticks + 1.1 * max(height(wrap(plane.y.axis.label, tall + 0.2, USUAL)) for plane in planes)
-    shared = all(plane.y.axis == planes[0].y.axis and plane.y.high == planes[0].y.high for plane in planes)
-    gap = GAP if shared else left + 0.15
-    sheet = Sheet(style, len(planes), 1.0 if style.narrow else 1.3, left, gap, legend, note, most_width=4.2)
+    side = partial(wrap, room=tall + 0.2, size=USUAL)
+    left = 0.15 + max(width(label) for plane in planes for label in ["0", *plane.y.ticks(tall, level=False).values()])
+    left += 1.1 * max(height(side(plane.y.axis.label)) for plane in planes)
+    shared = all(vars(plane.y) == vars(planes[0].y) for plane in planes)
+    sheet = Sheet(style, len(planes), left, (1.0 if style.narrow else 1.3, 4.2), note, GAP if shared else left + 0.2)
 
-    def draw(ax: Axes, plane: Plane, named: bool) -> None:
+    def draw(ax: Axes, plane: Plane, first: Plane) -> None:
         plane.draw(ax)
         plane.y.apply(ax, tall, level=False)
         if plane.x:
             plane.x.apply(ax, sheet.panel_width, level=True)
         else:
             ax.invert_yaxis()  # a tree grows down
-        ax.tick_params(labelleft=named)
-        label_side(ax, plane.y.axis.label if named else "", ticks)
+        ax.tick_params(labelleft=(named := plane is first or not shared))
+        ax.set_ylabel(side(plane.y.axis.label) if named else "")
 
-    strips = []
     for line in in_runs(planes, sheet.columns):
-        drawn = [
-            Panel(
-                partial(draw, plane=each, named=each is line[0] or not shared),
-                each.title,
-                each.x.axis.label if each.x else "",
-            )
-            for each in line
-        ]
-        strips.append(Strip(drawn, tall) if line[0].x else Strip(drawn, tall, below=0.05))
-    return sheet.pages(strips)
+        drawn = [Panel(partial(draw, plane=p, first=line[0]), p.title, p.x.axis.label if p.x else "") for p in line]
+        sheet.add(drawn, tall, below=TICKS if line[0].x else 0)
+    return sheet

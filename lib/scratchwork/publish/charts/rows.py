@@ -2,34 +2,24 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from scratchwork.publish.charts.scales import Axis, Scale, as_axis, spaced
-from scratchwork.publish.charts.series import Columns, Key, listed, looks, plottable, split, title
-from scratchwork.publish.charts.sheets import Panel, RowNames, Sheet, Strip, in_runs
+from scratchwork.publish.charts.scales import Axis, Scale, spaced
+from scratchwork.publish.charts.series import Columns, Key, entries, listed, looks, numbered, plottable, split, title
+from scratchwork.publish.charts.sheets import Panel, Sheet, in_runs
+from scratchwork.publish.lettering import width
 from scratchwork.publish.style import INK, Style
 
 DOT = 0.065  # inches between the dots of one row
-BAR = 0.85  # of a row's height
+MOST_HUES = 8  # in one row; more are hard to match with a legend
 OPEN: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 5.5, "markerfacecolor": "white", "mew": 0.8}
 DASHED: dict[str, Any] = {"linestyle": "--", "linewidth": 0.8, "color": INK}
-
-
-class _RowPanel(NamedTuple):
-    """`draw` gets the part of `frame` that lies in the panel, with each row's place in the column `_y`."""
-
-    frame: pd.DataFrame
-    draw: Callable[[Axes, pd.DataFrame], None]
-    scale: Scale
-    title: str = ""
 
 
 def intervals(
@@ -54,6 +44,7 @@ def intervals(
     `panels` lie side by side and share their rows. `sections` lie one under another, each with its own rows.
     An `axis` for each panel, by name, chooses and orders the panels, and gives each its own scale.
     An open circle at `start` is joined to the dot, and a dashed line crosses each panel at its value of `lines`.
+    More than eight hues are named down the side, under a heading for each of the `rows`.
     """
     numbers = [column for column in (value, low and high, high and low, start, lines) if column]
     frame = plottable(frame, numbers, [rows, hue, panels, sections])
@@ -61,43 +52,38 @@ def intervals(
         frame = frame[frame[listed(panels)[0]].isin(list(axis))]
     if frame.empty:
         return []
-    look = looks(style, list(split(style, frame, hue)), colours)
-    place = [column for columns in (rows, panels, sections) for column in listed(columns)]
+    look, parts = looks(style, frame, hue, colours), split(style, frame, panels)
+    legend = entries(style, look) or ({spaced(value): Line2D([], [], **look[()])} if start else {})
     # Hues that never meet in a row, such as verdicts, all stay on its middle line.
-    dodged = bool(frame.duplicated(place).any())
+    dodged = frame.duplicated([*listed(rows), *listed(panels), *listed(sections)]).any()
+    if dodged and len(look) > MOST_HUES:
+        rows, sections, legend, dodged = hue, [*listed(sections), *listed(rows)], {}, False
+    for column, mark in ((start, OPEN | {"color": INK}), (lines, DASHED)):
+        if column and frame[column].notna().any():
+            legend[spaced(column)] = Line2D([], [], **mark)
 
     def draw(ax: Axes, part: pd.DataFrame) -> None:
         for key, own in split(style, part, hue).items():
             y = own["_y"] + (0.7 * ((list(look).index(key) + 0.5) / len(look) - 0.5) if dodged else 0)
             if start:
                 ax.hlines(y, own[start], own[value], color=look[key]["color"], linewidth=3, alpha=0.25)
-                ax.plot(own[start], y, color=look[key]["color"], **OPEN)
+                ax.plot(own[start], y, color=look[key]["color"], clip_on=False, **OPEN)
             if low and high:
                 ax.hlines(y, own[low], own[high], color=look[key]["color"])
             ax.plot(own[value], y, linestyle="", clip_on=False, **look[key])
         for at in part[lines].dropna().unique() if lines else ():
             ax.axvline(at, **DASHED)
-        for row in range(1, round(max(ax.get_ylim()) + 0.5), 2):
-            ax.axhspan(row - 0.5, row + 0.5, color="black", alpha=0.045, linewidth=0)
+        for y in sorted(set(part["_y"][part["_y"] % 2 > 1])):
+            ax.axhspan(y - 0.5, y + 0.5, color="black", alpha=0.045, linewidth=0)
         ax.grid(axis="x")
 
-    parts = split(style, frame, panels)
     if isinstance(axis, Mapping):
-        shown = [
-            _RowPanel(part, draw, Scale(as_axis(axis[name], name), part[numbers]), title(style, key[1:]))
-            for name in axis
-            for key, part in parts.items()
-            if key[0] == name
-        ]
+        keys = sorted(parts, key=lambda key: list(axis).index(key[0]))
+        scales = {key: (title(style, key[1:]), Scale(axis[key[0]], parts[key][numbers], key[0])) for key in keys}
     else:
-        scale = Scale(as_axis(axis, value), frame[numbers])
-        shown = [_RowPanel(part, draw, scale, title(style, key)) for key, part in parts.items()]
-    legend = {title(style, key) or spaced(value): Line2D([], [], **each) for key, each in look.items() if key or start}
-    for column, mark in ((start, OPEN | {"color": INK}), (lines, DASHED)):
-        if column and frame[column].notna().any():
-            legend[spaced(column)] = Line2D([], [], **mark)
-    least = 0.1 + DOT * (len(look) if dodged else 2)
-    return _pages(style, frame, rows, sections, shown, least, legend, note)
+        scales = {key: (title(style, key), Scale(axis, frame[numbers], value)) for key in parts}
+    least = 0.1 + DOT * len(look) if dodged else 0.23 if len(look) <= MOST_HUES else 0
+    return _sheet(style, frame, (rows, panels, sections), scales, draw, least, note).pages(legend)
 
 
 def distributions(
@@ -134,84 +120,50 @@ def shares(
     panels: Columns = None,
     sections: Columns = None,
     label: str = "share",
-    profile: pd.DataFrame | None = None,
-    along: str = "tenth",
-    profile_label: str = "position in trace",
     colours: Mapping[str, str] | None = None,
     note: str = "",
 ) -> list[Figure]:
-    """A bar in each row, stacked from the share of each of its `parts`.
-
-    `profile` has the same columns and `along` too. It adds a panel that shows how the shares change from start to end.
-    """
+    """A bar in each row, stacked from the share of each of its `parts`."""
     frame = plottable(frame, [value], [rows, parts, panels, sections])
     if frame.empty:
         return []
-    changing = plottable(pd.DataFrame() if profile is None else profile, [value], [rows, parts, sections, along])
-    names = dict.fromkeys([*split(style, frame, parts), *(split(style, changing, parts) if len(changing) else ())])
-    fill = {key[0]: look["color"] for key, look in looks(style, list(names), colours).items()}
+    fill = {key[0]: look["color"] for key, look in looks(style, frame, parts, colours).items()}
 
-    def grid(part: pd.DataFrame, index: str) -> pd.DataFrame:
-        return part.pivot(index=index, columns=parts, values=value).reindex(columns=list(fill)).fillna(0)
-
-    def bars(ax: Axes, part: pd.DataFrame) -> None:
-        widths = grid(part, "_y")
+    def draw(ax: Axes, part: pd.DataFrame) -> None:
+        widths = part.pivot(index="_y", columns=parts, values=value).reindex(columns=list(fill)).fillna(0)
         for name, starts in (widths.cumsum(axis=1) - widths).items():
-            ax.barh(widths.index, widths[name], BAR, starts, color=fill[name])
+            ax.barh(widths.index, widths[name], 0.85, starts, color=fill[name])
 
-    def bands(ax: Axes, part: pd.DataFrame) -> None:
-        for _, own in part.groupby("_y"):
-            heights = BAR * grid(own, along)
-            edges = np.linspace(0, 1, len(heights) + 1)
-            for name, ends in (own["_y"].iloc[0] - BAR / 2 + heights.cumsum(axis=1)).items():
-                ax.stairs(ends, edges, baseline=ends - heights[name], fill=True, linewidth=0, color=fill[name])
-
-    scale = Scale(Axis(label, "percent"), [])
-    shown = [_RowPanel(part, bars, scale, title(style, key)) for key, part in split(style, frame, panels).items()]
-    if len(changing):
-        shown.append(_RowPanel(changing, bands, Scale(Axis(profile_label, ticks={0: "start", 1: "end"}), [0, 1])))
+    scales = {key: (title(style, key), Scale(Axis(label, "percent"), [])) for key in split(style, frame, panels)}
     legend = {style.name(str(name)): Patch(color=colour) for name, colour in fill.items()}
-    return _pages(style, frame, rows, sections, shown, 0.3 if len(changing) else 0.2, legend, note)
+    return _sheet(style, frame, (rows, panels, sections), scales, draw, 0.2, note).pages(legend)
 
 
-def _pages(
+def _sheet(
     style: Style,
     frame: pd.DataFrame,
-    rows: Columns,
-    sections: Columns,
-    panels: Sequence[_RowPanel],
+    places: tuple[Columns, Columns, Columns],
+    scales: Mapping[Key, tuple[str, Scale]],
+    draw: Callable[[Axes, pd.DataFrame], None],
     least_height: float,
-    legend: Mapping[str, Artist],
     note: str,
-) -> list[Figure]:
-    order = list(split(style, frame, rows))
-    names = RowNames(style, [title(style, key) for key in order])
-    sheet = Sheet(style, len(panels), 0.7 if style.narrow else 0.9, names.room, legend=legend, note=note)
+) -> Sheet:
+    """`scales` has each panel's title and scale. `draw` gets the panel's rows, with their places in the column `_y`."""
+    rows, panels, sections = places
+    number, names = numbered(style, frame, rows)
+    left = max(map(width, names.values())) + 0.08
+    sheet = Sheet(style, len(scales), left, (0.7 if style.narrow else 0.9, style.width), note)
 
-    def draw(ax: Axes, panel: _RowPanel, keys: Sequence[Key], first: bool) -> None:
-        names.apply(ax, [title(style, key) for key in keys], first)
-        own = split(style, panel.frame, rows)
-        if placed := [own[key].assign(_y=y) for y, key in enumerate(keys) if key in own]:
-            panel.draw(ax, pd.concat(placed))
-        panel.scale.apply(ax, sheet.panel_width, level=True)
+    def fill(ax: Axes, part: pd.DataFrame, scale: Scale, rows: Sequence[int]) -> None:
+        y = part["_row"].map({row: place + 0.5 for place, row in enumerate(rows)})
+        draw(ax, part.assign(_y=y)[y.notna()])
+        scale.apply(ax, sheet.panel_width, level=True)
 
-    def strip(heading: str, line: Sequence[_RowPanel], keys: Sequence[Key], row_height: float) -> Strip:
-        drawn = [
-            Panel(partial(draw, panel=each, keys=keys, first=each is line[0]), each.title, each.scale.axis.label)
-            for each in line
-        ]
-        return Strip(drawn, row_height * len(keys), heading)
-
-    strips = []
-    by_section = [split(style, panel.frame, sections) for panel in panels]
-    for section in split(style, frame, sections):
-        present = [
-            each._replace(frame=own[section]) for each, own in zip(panels, by_section, strict=True) if section in own
-        ]
+    for section, own in split(style, frame.assign(_row=number), sections).items():
+        parts = split(style, own, panels)
+        present = [(parts[key], name, scale) for key, (name, scale) in scales.items() if key in parts]
         for line in in_runs(present, sheet.columns):
-            held = {key for each in line for key in split(style, each.frame, rows)}
-            keys, heading = [key for key in order if key in held], title(style, section)
-            tall = max(least_height, names.row_height([title(style, key) for key in keys]))
-            fitting = int(sheet.room_for(strip(heading, line, keys, tall)) / tall)
-            strips += [strip(heading, line, run, tall) for run in in_runs(keys, fitting)]
-    return sheet.pages(strips)
+            held = {row: names[row] for row in sorted({row for part, *_ in line for row in part["_row"]})}
+            drawn = [Panel(partial(fill, part=part, scale=scale), name, scale.axis.label) for part, name, scale in line]
+            sheet.add_rows(drawn, held, least_height, heading=title(style, section))
+    return sheet

@@ -1,19 +1,17 @@
 """Numeric axes, with as many ticks as their length has room for."""
 
 import math
-from collections.abc import Iterator, Mapping
-from itertools import pairwise
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from scratchwork.publish import lettering
+from scratchwork.publish.lettering import LINE, width
 
 PAD = 0.04  # of the range, so that a marker at either end is whole
-OVERHANG = 0.13  # inches by which a tick's label may pass the end of a level axis
 
 
 class Axis(NamedTuple):
@@ -28,18 +26,15 @@ class Axis(NamedTuple):
     ticks: Mapping[float, str] | None = None
 
 
-def as_axis(axis: Axis | str | None, column: object) -> Axis:
-    return axis if isinstance(axis, Axis) else Axis(spaced(column) if axis is None else axis)
-
-
 def spaced(column: object) -> str:
     return str(column).replace("_", " ")
 
 
 class Scale:
-    """An axis fitted to its values."""
+    """An axis fitted to its values. Unless it is named, it takes the name of their column."""
 
-    def __init__(self, axis: Axis, values: ArrayLike) -> None:
+    def __init__(self, axis: Axis | str | None, values: ArrayLike, column: str = "") -> None:
+        axis = axis if isinstance(axis, Axis) else Axis(spaced(column) if axis is None else axis)
         limits = axis.limits or ((0, 1) if axis.unit == "percent" else ())
         marks = [*limits, *(axis.band or ()), *([] if axis.line is None else [axis.line])]
         held = np.concatenate([np.asarray(values, dtype=float).ravel(), marks])
@@ -55,42 +50,35 @@ class Scale:
 
     def ticks(self, length: float, level: bool) -> dict[float, str]:
         """The fullest set of round values whose labels keep apart."""
-        sets = []
-        for candidate in [self.axis.ticks] if self.axis.ticks else self._candidates():
-            placed = []
-            for value, label in sorted(candidate.items()):
-                at = length * ((math.log10(value) if self.log else value) - self.low) / (self.high - self.low)
-                half = (lettering.width(label) if level else lettering.LINE) / 2
-                if 0 <= at <= length and half - OVERHANG <= at <= length - half + OVERHANG:
-                    placed.append((at - half, at + half, value, label))
-            sets.append(placed)
-        thinned = [placed[::step] for step in (1, 2, 3, 4, 6, 12) for placed in sets]
-        apart = (ticks for ticks in thinned if all(right[0] - left[1] >= 0.09 for left, right in pairwise(ticks)))
-        return {value: label for *_, value, label in next((ticks for ticks in apart if len(ticks) > 1), sets[0][:1])}
+        at = math.log10 if self.log else float
+        named = (
+            [self.axis.ticks] if self.axis.ticks else [{v: spell(v, self.axis.unit) for v in s} for s in self._sets()]
+        )
+        sets = [[tick for tick in sorted(each.items()) if self.low <= at(tick[0]) <= self.high] for each in named]
+        for ticks in (each[::step] for step in (1, 2, 3, 4, 6, 12) for each in sets if len(each) > step):
+            need = 0.09 + (max(width(label) for _, label in ticks) if level else LINE)
+            if np.diff([at(value) for value, _ in ticks]).min() * length >= need * (self.high - self.low):
+                return dict(ticks)
+        return dict(sets[0][:1])
 
     def apply(self, ax: Axes, length: float, level: bool) -> None:
         side, ticks = "x" if level else "y", self.ticks(length, level)
-        if self.log:
-            ax.set(**{f"{side}scale": "log"})
-        along = ax.xaxis if level else ax.yaxis
-        along.set_ticks(list(ticks), list(ticks.values()))
-        along.set_minor_locator(NullLocator())
-        ax.set(**{f"{side}lim": (10**self.low, 10**self.high) if self.log else (self.low, self.high)})
+        limits = (10**self.low, 10**self.high) if self.log else (self.low, self.high)
+        ax.set(**{f"{side}scale": "log" if self.log else "linear"})
+        (ax.xaxis if level else ax.yaxis).set_ticks(list(ticks), list(ticks.values()))
+        ax.set(**{f"{side}lim": limits})
+        ax.minorticks_off()
         if self.axis.band:
             (ax.axvspan if level else ax.axhspan)(*self.axis.band, color="#009E73", alpha=0.12, linewidth=0)
         if self.axis.line is not None:
             (ax.axvline if level else ax.axhline)(self.axis.line, color="#777777", linewidth=0.6, zorder=1)
 
-    def _candidates(self) -> Iterator[dict[float, str]]:
-        if self.log:
-            decades = range(math.floor(self.low), math.ceil(self.high) + 1)
-            sets = [[lead * 10.0**power for power in decades for lead in leads] for leads in ((1, 2, 5), (1, 3))]
-            sets += [[10.0**power for power in decades if power % step == 0] for step in (1, 2, 3, 6)]
-        else:
+    def _sets(self) -> list[Any]:
+        if not self.log:
             locators = (MaxNLocator(n, steps=[1, 2, 5, 10], integer=self.axis.unit == "count") for n in (6, 4, 3, 2, 1))
-            sets = [list(locator.tick_values(self.low, self.high)) for locator in locators]
-        for values in sets:
-            yield {value: spell(value, self.axis.unit) for value in values}
+            return [locator.tick_values(self.low, self.high) for locator in locators]
+        decades = range(math.floor(self.low), math.ceil(self.high) + 1)
+        return [[lead * 10.0**power for power in decades for lead in leads] for leads in ((1, 2, 5), (1, 3), (1,))]
 
 
 def spell(value: float, unit: str) -> str:

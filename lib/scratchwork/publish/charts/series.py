@@ -1,17 +1,21 @@
 """Split a frame into named parts, in the study's order, and give each a look of its own."""
 
 from collections.abc import Mapping, Sequence
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.lines import Line2D
 
-from scratchwork.publish.style import Style, nth_colour, nth_marker
+from scratchwork.publish.lettering import wrap
+from scratchwork.publish.style import INK, Style, nth_colour, nth_marker
 from scratchwork.records import StudyError
 
 Columns = str | Sequence[str] | None
 Key = tuple[Any, ...]
+Looks = dict[Key, dict[str, Any]]
 
 
 def listed(columns: Columns) -> list[str]:
@@ -48,26 +52,29 @@ def title(style: Style, key: Key) -> str:
     return ", ".join(style.name(str(name)) for name in key if name != "")
 
 
-def looks(style: Style, keys: Sequence[Key], colours: Mapping[str, str] | None = None) -> dict[Key, dict[str, Any]]:
-    """A name keeps the colour that it has in every figure. The others take colours that are still free."""
-    given = {key: (colours or {}).get(key[0]) if key else "#333333" for key in keys}
-    found: dict[Key, dict[str, Any]] = {}
-    taken = {colour for colour in given.values() if colour}
-    for key in keys:
-        if not given[key] and style.has_colour(key[0]) and style.colour(key[0]) not in taken:
-            taken.add(style.colour(key[0]))
-            found[key] = {"color": style.colour(key[0]), "place": style.place(key[0])}
-    for key in keys:
-        if key not in found:
-            colour = given[key] or next(each for each in map(nth_colour, count()) if each not in taken)
-            taken.add(colour)
-            found[key] = {"color": colour, "place": 0}
-    used: set[int] = set()
-    for look in found.values():
-        place = next(place for place in count(look.pop("place")) if place not in used)
-        used.add(place)
-        look |= nth_marker(place)
-    return {key: found[key] for key in keys}
+def numbered(style: Style, frame: pd.DataFrame, columns: Columns, room: float = 0) -> tuple[pd.Series, dict[int, str]]:
+    """The number of each row's part, and the parts' names, wrapped to `room` or to stand beside a panel."""
+    parts = split(style, frame, columns)
+    names = {place: wrap(title(style, key), room or min(0.4 * style.width, 2.3)) for place, key in enumerate(parts)}
+    return pd.concat(pd.Series(place, part.index) for place, part in enumerate(parts.values())), names
+
+
+def looks(style: Style, frame: pd.DataFrame, hue: Columns, colours: Mapping[str, str] | None) -> Looks:
+    """A name keeps the colour and marker that it has in every figure. The others take those that are still free."""
+    keys = list(split(style, frame, hue))
+    found = {key: (colours or {}).get(key[0]) if key else INK for key in keys}
+    places: dict[Key, int] = {}
+    for key in sorted(keys, key=lambda key: bool(found[key]) or key[0] not in style.colours):
+        usual, place = (None, 0) if found[key] else (style.colours.get(key[0]), style.place(key[0]))
+        free = (each for each in chain([usual], map(nth_colour, count())) if each and each not in found.values())
+        found[key] = found[key] or next(free)
+        places[key] = next(each for each in count(place) if each not in places.values())
+    return {key: {"color": found[key], **nth_marker(places[key])} for key in keys}
+
+
+def entries(style: Style, look: Looks, **common: Any) -> dict[str, Artist]:
+    """For a legend."""
+    return {title(style, key): Line2D([], [], **common | each) for key, each in look.items() if key}
 
 
 def _places(style: Style, column: pd.Series) -> dict[Any, int]:

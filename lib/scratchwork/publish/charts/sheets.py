@@ -1,162 +1,140 @@
-"""Lay panels out on pages. Text is measured first and panels take what is left, so nothing overlaps or shrinks."""
+"""Put panels on pages, each a seaborn grid. Text is wrapped and a page grows to hold it, so that no type shrinks."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple, TypeVar
 
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from scratchwork.publish.lettering import LINE, SMALL, USUAL, height, width, wrap
 from scratchwork.publish.style import Style
 
 TALLEST = 8.0  # inches: with its caption, this fills a printed page
-EDGE, RIGHT, GAP, TICKS = 0.05, 0.16, 0.32, 0.2
+MOST_ROWS = 6.0  # inches of one strip, which leaves room for its titles and a legend
+PAD, GAP, TICKS = 0.05, 0.32, 0.2
 Item = TypeVar("Item")
 
 
 class Panel(NamedTuple):
-    draw: Callable[[Axes], None]
+    draw: Callable[..., None]
     title: str = ""
     x_label: str = ""
 
 
 class Strip(NamedTuple):
-    """Panels side by side. `below` is the room that their tick labels take."""
+    """Panels side by side. They are `tall`, and take `whole` with the text above and below."""
 
     panels: Sequence[Panel]
-    height: float
-    heading: str = ""
-    below: float = TICKS
+    heading: str
+    tall: float
+    whole: float
 
 
 class Sheet:
-    """`left` is the room beside the first panel of a strip, and `gap` the room between two."""
+    """`left` is the room beside the first panel of a strip, and `widths` the least and most that a panel takes."""
 
     def __init__(
-        self,
-        style: Style,
-        panels: int,
-        least_width: float,
-        left: float,
-        gap: float = GAP,
-        legend: Mapping[str, Artist] | None = None,
-        note: str = "",
-        most_width: float = math.inf,
+        self, style: Style, panels: int, left: float, widths: tuple[float, float], note: str, gap: float = GAP
     ) -> None:
-        self.width, self.gap = style.width, gap
-        room = self.width - EDGE - left - RIGHT + gap
-        fitting = max(1, int(room / (least_width + gap)))
-        self.columns = math.ceil(panels / math.ceil(panels / fitting))
-        self.panel_width = max(min(room / self.columns - gap, most_width), 0.2)
-        self.left = EDGE + left + max(room - self.columns * (self.panel_width + gap), 0) / 2
-        self.note = wrap(note, self.width - 2 * EDGE)
-        self.legend = [(wrap(name, self.width - 0.55), mark) for name, mark in (legend or {}).items()]
-        self.legend_height = self._add_legend(self._blank(1))
-        self.legend_apart = self.legend_height > TALLEST / 2  # it then has the last page to itself
-        self.above = EDGE + (0 if self.legend_apart else self.legend_height)
+        self.width, self.note = style.width, wrap(note, style.width - 2 * PAD)
+        room = self.width - left - 4 * PAD + gap
+        self.columns = len(in_runs(range(panels), room / (widths[0] + gap))[0])
+        self.panel_width = max(min(room / self.columns - gap, widths[1]), 0.2)
+        self.side = max(room - self.columns * (self.panel_width + gap), 2 * PAD) / 2 / self.width
+        self.strips: list[Strip] = []
 
-    def room_for(self, strip: Strip) -> float:
-        """The height that this strip's panels may have, alone on a page."""
-        return max(TALLEST - self.above - height(self.note) - EDGE - sum(self._margins(strip)), 1.2)
+    def add(self, panels: Sequence[Panel], tall: float, heading: str = "", below: float = TICKS) -> None:
+        """A strip of panels side by side. `below` is the room that their tick labels take."""
+        fit = partial(wrap, room=self.panel_width + 2 * PAD, size=USUAL)
+        panels = [Panel(panel.draw, fit(panel.title), fit(panel.x_label)) for panel in panels]
+        heading = wrap(heading, (self.width - 2 * PAD) / 1.17, USUAL)  # bold type is that much wider
+        text = height(heading) + max((height(panel.title) + height(panel.x_label) for panel in panels), default=0)
+        self.strips.append(Strip(panels, heading, tall, tall + below + 1.1 * text + 3 * PAD))
 
-    def pages(self, strips: Sequence[Strip]) -> list[Figure]:
+    def add_rows(
+        self, panels: Sequence[Panel], names: Mapping[int, str], least: float, label: str = "", **strip: Any
+    ) -> None:
+        """As many strips as the named rows take. Each panel is drawn with the `rows` that it holds, one to a unit."""
+        row_height = max(least, PAD + max(LINE, *map(height, names.values())))
+
+        def draw(ax: Axes, panel: Panel, rows: Sequence[int]) -> None:
+            panel.draw(ax, rows=rows)
+            named = rows if panel is panels[0] else ()
+            ax.set_yticks([place + 0.5 for place in range(len(named))], [names[row] for row in named])
+            ax.set(ylim=(len(rows), 0), ylabel=wrap(label, len(rows) * row_height + 0.4, USUAL) if named else "")
+            ax.tick_params(axis="y", length=0)
+
+        for rows in in_runs(list(names), (MOST_ROWS - strip.get("below", 0)) / row_height):
+            drawn = [panel._replace(draw=partial(draw, panel=panel, rows=rows)) for panel in panels]
+            self.add(drawn, max(row_height * len(rows), 0.5 if label else 0), **strip)
+
+    def pages(self, legend: Mapping[str, Artist]) -> list[Figure]:
+        """A legend that leaves too little room has the last page to itself."""
+        legend = {wrap(name, self.width - 0.55): mark for name, mark in legend.items()}
+        across = max(int((self.width - 0.1) / (0.38 + max(map(width, legend), default=0))), 1)
+        columns = in_runs(list(legend), math.ceil(len(legend) / across)) if legend else []
+        above = max((sum(height(name) + 0.03 for name in column) + PAD for column in columns), default=0)
+        if above > max(TALLEST - height(self.note) - max(strip.whole for strip in self.strips), 0.5):
+            return [*self.pages({}), self._page([Strip([], "", 0.2, 0.4)], above, legend, len(columns))]
         pages: list[list[Strip]] = []
-        for strip in strips:
-            if not pages or self._height([*pages[-1], strip]) > TALLEST:
+        for strip in self.strips:
+            if not pages or above + height(self.note) + sum(each.whole for each in [*pages[-1], strip]) > TALLEST:
                 pages.append([])
             pages[-1].append(strip)
-        figures = [self._page(page) for page in pages]
-        if self.legend_apart:
-            figures.append(self._blank(self.legend_height + 2 * EDGE))
-        for figure in figures[-1:] if self.legend_apart else figures:
-            self._add_legend(figure)
-        return figures
+        return [self._page(strips, above, legend, len(columns)) for strips in pages]
 
-    def _blank(self, tall: float) -> Figure:
-        figure = Figure(figsize=(self.width, tall))
-        figure.set_layout_engine("none")
-        return figure
-
-    def _page(self, strips: Sequence[Strip]) -> Figure:
-        tall = self._height(strips)
-        figure = self._blank(tall)
-        top = tall - self.above
-        for strip in strips:
-            over, under = self._margins(strip)
-            if strip.heading:
-                figure.text(EDGE / self.width, (top - 0.03) / tall, self._heading(strip), va="top", weight="bold")
-            top -= over + strip.height
-            for place, panel in enumerate(strip.panels):
-                left = self.left + place * (self.panel_width + self.gap)
-                ax = figure.add_axes(
-                    (left / self.width, top / tall, self.panel_width / self.width, strip.height / tall)
-                )
+    def _page(self, strips: Sequence[Strip], above: float, legend: Mapping[str, Artist], across: int) -> Figure:
+        grid = _grid([strip.tall for strip in strips], self.columns)
+        figure = grid.figure
+        figure.set_visible(False)  # or seaborn would render it all again for each heatmap, and twice for the legend
+        if legend:
+            spacing = {"handlelength": 1.8, "handletextpad": 0.5, "columnspacing": 1.2, "labelspacing": 0.3}
+            grid.add_legend(legend, loc="outside upper center", ncols=across, borderaxespad=0.2, **spacing)
+        figure.set_size_inches(self.width, above + sum(strip.whole for strip in strips) + 1.2 * height(self.note))
+        for strip, axes in zip(strips, grid.axes, strict=True):
+            for panel, ax in zip(strip.panels, axes, strict=False):
                 panel.draw(ax)
-                ax.set_title(self._fitted(panel.title), y=1, pad=4)
-                ax.set_xlabel(self._fitted(panel.x_label))
-                ax.xaxis.set_label_coords(0.5, -strip.below / strip.height)
-            top -= under
+                ax.set_xlabel(panel.x_label, labelpad=2)
+                ax.set_title(f"{strip.heading}\n{panel.title}".strip(), y=1, pad=4)  # which keeps room for the heading
+            for ax in axes[len(strip.panels) :]:
+                ax.remove()
         if self.note:
-            figure.text(0.5, EDGE / tall, self.note, ha="center", va="bottom", size=SMALL)
+            figure.supxlabel(self.note, size=SMALL)
+        figure.set_visible(True)
+        within = (self.side, 0, 1 - 2 * self.side, 1)
+        if figure.axes:
+            ConstrainedLayoutEngine(w_pad=PAD + 0.01, h_pad=PAD, wspace=0, hspace=0, rect=within).execute(figure)
+        for strip, axes in zip(strips, grid.axes, strict=True):
+            if strip.heading:
+                top = max(ax.title.get_window_extent().y1 for ax in axes[: len(strip.panels)]) / figure.bbox.height
+                figure.text(PAD / self.width, top + 0.002, strip.heading, va="top", weight="bold")
+                for panel, ax in zip(strip.panels, axes, strict=False):
+                    ax.title.set_text(panel.title)
         return figure
 
-    def _height(self, strips: Sequence[Strip]) -> float:
-        return self.above + sum(strip.height + sum(self._margins(strip)) for strip in strips) + height(self.note) + EDGE
 
-    def _margins(self, strip: Strip) -> tuple[float, float]:
-        titles = max(height(self._fitted(panel.title)) for panel in strip.panels)
-        labels = max(height(self._fitted(panel.x_label)) for panel in strip.panels)
-        return 1.1 * (height(self._heading(strip)) + titles) + 0.08, strip.below + 1.1 * labels + 0.05
+def _grid(heights: Sequence[float], columns: int) -> Any:
+    import seaborn  # slow to import, and a notebook that stops early draws nothing
+    from matplotlib import pyplot
 
-    def _fitted(self, text: str) -> str:
-        return wrap(text, self.panel_width + min(self.gap - 0.1, 0.2), USUAL)
-
-    def _heading(self, strip: Strip) -> str:
-        return wrap(strip.heading, (self.width - 2 * EDGE) / 1.17, USUAL)  # bold type is that much wider
-
-    def _add_legend(self, figure: Figure) -> float:
-        """Returns its height."""
-        if not self.legend:
-            return 0
-        names, marks = zip(*self.legend, strict=True)
-        fitting = max(1, int((self.width - 0.1) / (0.38 + max(map(width, names)))))
-        columns = math.ceil(len(names) / math.ceil(len(names) / fitting))
-        spacing = {"handlelength": 1.8, "handletextpad": 0.5, "columnspacing": 1.2, "labelspacing": 0.3}
-        legend = figure.legend(marks, names, loc="upper center", ncols=columns, borderaxespad=0.2, **spacing)
-        return legend.get_window_extent().height / figure.dpi
+    places = pd.DataFrame(product(range(len(heights)), range(columns)), columns=["strip", "place"])
+    bare = {"sharex": False, "sharey": False, "despine": False, "subplot_kws": {"xticks": [], "yticks": []}}
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of its first layout, which is not kept
+        grid = seaborn.FacetGrid(places, row="strip", col="place", gridspec_kws={"height_ratios": heights}, **bare)
+    pyplot.close(grid.figure)
+    FigureCanvasAgg(grid.figure)  # so that text measures the same under any backend
+    return grid
 
 
-class RowNames:
-    """The names down the side of a panel, wrapped to leave it most of the width."""
-
-    def __init__(self, style: Style, names: Sequence[str], label: str = "") -> None:
-        self.wrapped = {name: wrap(name, min(0.4 * style.width, 2.3)) for name in names}
-        self.label = label
-        self.room = max(map(width, self.wrapped.values())) + 0.08 + (2 * LINE if label else 0)
-
-    def row_height(self, names: Sequence[str]) -> float:
-        return max(LINE, *(height(self.wrapped[name]) for name in names)) + 0.05
-
-    def apply(self, ax: Axes, names: Sequence[str], first: bool) -> None:
-        ax.set_yticks(range(len(names)) if first else [], [self.wrapped[name] for name in names] if first else [])
-        ax.set_ylim(len(names) - 0.5, -0.5)
-        ax.tick_params(axis="y", length=0)
-        if first and self.label:
-            label_side(ax, self.label, self.room - 2 * LINE)
-
-
-def label_side(ax: Axes, label: str, beyond: float) -> None:
-    """Names the upright axis, `beyond` inches from the panel."""
-    figure = ax.get_figure(root=True)
-    assert figure is not None
-    wide, tall = ax.get_position().size * figure.get_size_inches()
-    ax.set_ylabel(wrap(label, tall + 0.2, USUAL))
-    ax.yaxis.set_label_coords(-beyond / wide, 0.5)
-
-
-def in_runs(items: Sequence[Item], most: int) -> Iterator[Sequence[Item]]:
+def in_runs(items: Sequence[Item], most: float) -> list[Sequence[Item]]:
     """As few runs as hold at most `most` items each, and of about equal length."""
-    size = math.ceil(len(items) / math.ceil(len(items) / max(most, 1)))
-    return (items[start : start + size] for start in range(0, len(items), size))
+    size = math.ceil(len(items) / math.ceil(len(items) / max(int(most), 1)))
+    return [items[start : start + size] for start in range(0, len(items), size)]
