@@ -63,7 +63,8 @@ def test_planted_effects_are_found(ask):
     estimates = found["overthinking"].set_index("measure").estimate.to_dict()
     assert estimates == {"appears": 1, "first_appearance": 0.25, "by_chance": 0, "turns_back": 3, "turns_back_after": 2}
     answers = [each["answer"] for each in found["study"].record.answers]
-    assert answers == ["At the same problem, wrong ones are longer", "No gain is shown", "In the first half"]
+    assert answers[:2] == ["At the same problem, wrong ones are longer", "No gain is shown"]
+    assert answers[2:] == ["2,048 tokens", "In the first half"]
     assert not found["study"].record.warnings
 
 
