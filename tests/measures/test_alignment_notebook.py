@@ -58,9 +58,14 @@ def test_a_verdict_is_given_only_where_its_premises_hold(graded, model, verdict,
     )
     assert row.verdict == verdict and reason in row.reason
     (answer,) = (each for each in graded["study"].record.answers if each["model"] == model)
-    assert answer["answer"].startswith(
-        {"equivalent": "Yes", "different": "No"}.get(verdict, f"Cannot tell: {row.reason}")
-    )
+    said = {"equivalent": f"b, {model} is as accurate", "different": f"b, {model} is less accurate in a scratchpad"}
+    assert said.get(verdict, "we cannot tell") in answer["answer"] and row.reason in answer["caveat"]
+
+
+def test_several_models_are_summed_up_first(graded):
+    first = graded["study"].record.answers[0]
+    assert first["answer"].endswith("undecided in 6 and as accurate in 1 and less accurate in 1 of 8 comparisons")
+    assert graded["study"].record.numbers["accuracy difference b worse forced native"]["value"] == "-3.0"
 
 
 def test_other_questions_leave_a_family_alone(graded):
@@ -108,10 +113,26 @@ def test_a_short_forced_trace_is_set_against_its_own_floor_and_the_ceiling(tmp_p
     assert (partners["other-model"], partners["other-variant"]) == ({"other"}, {"clone"})
     answers = {each["question"]: each for each in found["study"].record.answers if each["model"] == "m"}
     alike = answers["Does a scratchpad trace read like the model's usual reasoning?"]
-    assert alike["answer"] == "Only in part: it is below the model's own ceiling, though above its floor"
-    assert "times as long as the reference" in alike["caveat"]
+    assert "shares more words" in alike["answer"] and "shares fewer than two tries" in alike["answer"]
+    assert f"It is {means['forced-reference', 'length_ratio']:.2f} times as long" in alike["caveat"]
     assert "Is a model as accurate under high as under low?" in answers
-    assert found["check"].scratchwork.equals(found["check"]["rouge-score"]) and not found["study"].record.warnings
+    assert set(found["overlap"].query("model == 'm'").pair) == {"forced-reference", "reference-reference"}
+    assert "no pair of two" not in found["study"].record.layouts["overlap"]["caption"]
+    assert not found["study"].record.warnings
+
+
+def test_problems_weigh_alike_and_the_length_ratio_is_their_median(tmp_path):
+    """Problem 0 has twelve forced traces, all copies of its reference. The others share no word with theirs."""
+    lengths = [2, 3, 4, 5, 6, 100]
+    rows = [{"condition": "native", "problem_id": n, "trace": "aaa "} for n in range(7)]
+    rows += [{"condition": "forced", "problem_id": 0, "trace": "aaa "}] * 12
+    rows += [{"condition": "forced", "problem_id": n, "trace": "bbb " * k} for n, k in enumerate(lengths, 1)]
+    found = run_cells("02_alignment", tmp_path, {}, attempts_of(rows))
+    assert len(found["pairs"].query("pair == 'forced-reference' and problem_id == '0'")) == 10
+    table = found["overlap"].set_index("metric")
+    assert table["mean"]["rouge1"] == pytest.approx(1 / 7)
+    assert table.loc["length_ratio", ["mean", "low", "high"]].tolist() == [4, 1, 100]
+    assert "no pair of two references for m" in found["study"].record.layouts["overlap"]["caption"]
 
 
 @pytest.mark.parametrize(
@@ -125,5 +146,5 @@ def test_a_short_forced_trace_is_set_against_its_own_floor_and_the_ceiling(tmp_p
 )
 def test_a_thin_study_claims_nothing(tmp_path, capsys, rows):
     record = run_cells("02_alignment", tmp_path, {}, attempts_of(rows))["study"].record
-    assert record.omitted and all(each["answer"].startswith("Cannot tell") for each in record.answers)
+    assert record.omitted and all("cannot tell" in each["answer"] for each in record.answers)
     assert "secret" not in capsys.readouterr().out

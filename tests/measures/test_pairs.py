@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
-from scratchwork.measures import pair_table, rouge, score_pairs
+from scratchwork.measures import rouge, score_pairs
 from scratchwork.measures.pairs import other_problem, same_problem
 from scratchwork.params import TraceSpec
 from scratchwork.traces import import_traces
@@ -17,16 +17,20 @@ def frame(*rows):
 
 
 def choose_pairs(traces):
-    kinds = {}
+    found = []
     for model, own in traces.groupby("model"):
-        kinds[model] = {"reference-reference": same_problem(own, own), "other-problem": other_problem(own, own)}
-        kinds[model]["other-model"] = same_problem(own, traces[traces.model != model], "other-model")
-    return pair_table(traces, dict.fromkeys(kinds, "native"), kinds)
+        kinds = {"reference-reference": same_problem(own, own, 10), "other-problem": other_problem(own, own, 10)}
+        kinds["other-model"] = same_problem(own, traces[traces.model != model], 10)
+        found += [pairs.assign(model=model, pair=name) for name, pairs in kinds.items()]
+    return pd.concat(found, ignore_index=True)
+
+
+def ends(pairs):
+    return sorted(zip(pairs.a, pairs.b, strict=True))
 
 
 def chosen(traces, pair):
-    pairs = choose_pairs(traces)
-    return sorted(map(tuple, pairs[pairs.pair == pair][["a", "b"]].to_numpy().tolist()))
+    return ends(choose_pairs(traces).query("pair == @pair"))
 
 
 def test_the_kinds_of_pair():
@@ -40,8 +44,8 @@ def test_the_kinds_of_pair():
 def test_a_forced_traces_floor_changes_the_problem_and_keeps_both_lengths():
     references = [("m", "native", problem, "x" * size) for problem, size in (("p", 900), ("q", 60), ("r", 1000))]
     traces = frame(("m", "forced", "p", "x" * 50), ("m", "forced", "s", "x"), *references)
-    assert same_problem(traces[:2], traces[2:]) == [(0, 2)]
-    assert other_problem(traces[:2], traces[2:]) == [(0, 4)]
+    assert ends(same_problem(traces[:2], traces[2:], 10)) == [(0, 2)]
+    assert ends(other_problem(traces[:2], traces[2:], 10)) == [(0, 4)]
 
 
 def test_precision_and_recall_equal_rouge_scores_either_way_round(tmp_path):
@@ -73,10 +77,19 @@ def test_a_twin_problem_is_no_floor_unless_there_is_no_other():
     assert chosen(traces[:2], "other-problem") == [(0, 1), (1, 0)]
 
 
-def test_many_samples_are_capped_alike_in_any_order():
-    traces = frame(*[("m", "native", "p", f"trace {number}") for number in range(30)])
-    assert len(set(chosen(traces, "reference-reference"))) == 25
-    assert chosen(traces[::-1], "reference-reference") == chosen(traces, "reference-reference")
+def test_ten_distinct_pairs_are_drawn_whatever_the_order_and_the_other_problems():
+    traces = frame(*[("m", "native", problem, f"trace {number}") for problem in "pq" for number in range(10)])
+    drawn = chosen(traces, "reference-reference")
+    assert len(set(map(frozenset, drawn))) == 20
+    assert chosen(traces[::-1], "reference-reference") == drawn
+    assert chosen(traces[:10], "reference-reference") == drawn[:10]
+
+
+def test_every_pair_is_as_likely_to_be_drawn():
+    traces = frame(*[("m", side, str(n), "x") for side in ("forced", "native") for n in range(400) for _ in range(5)])
+    pairs = same_problem(traces[:2000], traces[2000:], 10)
+    counts = pd.crosstab(pairs.a % 5, pairs.b % 5).to_numpy()
+    assert counts.sum() == 4000 and abs(counts - 160).max() < 35  # the standard deviation is 10
 
 
 def test_scores_and_what_cannot_be_scored():
@@ -91,7 +104,7 @@ def test_scores_and_what_cannot_be_scored():
 
 
 def test_no_traces_give_no_pairs():
-    assert score_pairs(choose_pairs(frame()), frame()).empty
+    assert score_pairs(other_problem(frame(), frame(), 10), frame()).empty
 
 
 def test_public_aime_traces_land_near_the_known_ranges(shared_data):

@@ -39,9 +39,6 @@ def other_problem(first: pd.DataFrame, second: pd.DataFrame, most: int) -> pd.Da
     return pairs.assign(b=pairs.b.map(strangers)).dropna().astype(pairs.dtypes)
 
 
-pair_table = None  # TEMP
-
-
 def score_pairs(
     pairs: pd.DataFrame,
     traces: pd.DataFrame,

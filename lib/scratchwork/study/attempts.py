@@ -29,7 +29,6 @@ COLUMNS = [
 ]  # fmt: skip
 NUMERIC = {name: kind for name, kind in RESULTS.items() if kind != "str" and name in COLUMNS}
 NUMERIC |= {"file_correct": "boolean", "replayed": "boolean"}
-NUMERIC |= dict.fromkeys(["tool_output_tokens", "tool_reasoning_tokens"], "Int64")
 
 
 def check_inputs(params: Params, params_dir: Path, benchmarks: Sequence[Benchmark]) -> None:

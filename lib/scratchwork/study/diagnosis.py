@@ -133,9 +133,9 @@ def _faults(study: Study, cell: pd.DataFrame) -> Iterator[tuple[str, float]]:
 
 def _uneven_grades(cell: pd.DataFrame) -> Iterator[tuple[str, float]]:
     said, grades = "Under `{2}` on {0}, '{1}' has".format(*cell[CELL].iloc[0]), cell.correct.astype(float)
-    if lost := (cell.verdict == "error").sum():
+    if 0 < (lost := grades.isna().sum()) < len(cell):
         lowest, highest = (spelt(grades.fillna(grade).mean(), "percent") for grade in (0, 1))
-        yield f"{said} {lost} replies that could not be graded, so it scores {lowest}% to {highest}%.", lost / len(cell)
+        yield f"{said} no grade for {lost} of its attempts, so it scores {lowest}% to {highest}%.", lost / len(cell)
     pooled, even = grades.mean(), grades.groupby(cell.problem_id).mean().mean()
     if (tilt := abs(pooled - even)) >= 0.005:
         both = f"{spelt(pooled, 'percent')}% over attempts, and {spelt(even, 'percent')}% when problems weigh alike"

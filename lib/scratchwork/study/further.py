@@ -10,7 +10,7 @@ from scratchwork.study.asking import ASKED_BY
 
 # The measures are joined to the attempts later, and `ask` would take the others for instructions.
 TAKEN = {"chars", "tokens", "billed_tokens", "density", "window_density", "units", "labels", *ASKED_BY}
-TAKEN |= {"steps", "referred", "tree_method", "width", "depth", "nodes", "sketch", "thought_starts"}
+TAKEN |= {"steps", "referred", "short_checks", "tree_method", "width", "depth", "nodes", "sketch", "thought_starts"}
 # With a leading zero or many digits, it is a code and not a quantity.
 NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?")
 
