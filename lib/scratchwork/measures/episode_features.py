@@ -13,8 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scratchwork.measures.chunks import ByChunk
-
 Floats = NDArray[np.float64]
 Whole = NDArray[np.int64]
 
@@ -96,12 +94,12 @@ def trace_features(units: Sequence[str]) -> Features:
 
 def _tokens(units: Sequence[str]) -> _Tokens:
     text = f" {_BREAK} ".join([*(unit[:LONGEST_UNIT].replace(_BREAK, " ") for unit in units), ""])
-    rows = np.frombuffer(b"".join(_describe_chunk.over(text)), np.uint32)
+    rows = np.frombuffer(b"".join(map(_describe_chunk, text.split())), np.uint32)
     is_break, *columns = rows.reshape(-1, len(_Tokens._fields)).T.astype(np.int64, order="C")
     return _Tokens(np.cumsum(is_break) - is_break, *columns)
 
 
-@ByChunk
+@lru_cache(maxsize=2**17)
 def _describe_chunk(chunk: str) -> bytes:
     return b"".join(map(_describe, _TOKEN.findall(chunk.replace("’", "'"))))
 

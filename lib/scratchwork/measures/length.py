@@ -2,12 +2,12 @@
 
 import math
 import zlib
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
 
 from scratchwork.measures.cache import remember, text_key
-from scratchwork.measures.chunks import ByChunk
 from scratchwork.measures.tokens import tokenize
 
 WINDOW_BYTES = 1024
@@ -27,7 +27,7 @@ def window_density(text: str) -> float:
 
 
 def count_tokens(text: str) -> int:
-    return sum(_token_count.over(text))
+    return sum(map(_token_count, text.split()))
 
 
 def measure_lengths(texts: pd.Series, cache: Path | None = None) -> pd.DataFrame:
@@ -48,7 +48,7 @@ def _measure(text: str) -> list[float]:
     return [len(text), count_tokens(text), density(text), window_density(text)]
 
 
-@ByChunk
+@lru_cache(maxsize=2**17)  # the same pieces between spaces come again and again
 def _token_count(chunk: str) -> int:
     return len(tokenize(chunk, "symbols"))
 
