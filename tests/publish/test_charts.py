@@ -214,7 +214,7 @@ def test_trees_at_one_scale_share_both_axes_and_state_their_shape():
     deep, wide = charts.trees(style, frame, "tree", "model", one_scale=True)[0].axes
     assert (deep.get_xlim(), deep.get_ylim()) == (wide.get_xlim(), wide.get_ylim())
     assert deep.bbox.size == pytest.approx(wide.bbox.size)
-    assert wide.get_title() == "m1\nwidth 9, depth 1, nodes 9"
+    assert wide.get_title() == "m1\nwidth 9, depth 1\nnodes 9"
 
 
 def test_a_passage_has_the_colour_of_its_nodes_and_what_is_left_out_is_counted():

@@ -45,7 +45,7 @@ def trees(
         words = row[sketch] if sketch and not one_scale and isinstance(row[sketch], list | tuple) else ()
         steps = Axis("step", "count", (0, 1, len(words)), ticks=step_names(words, 0.25 * style.width))
         name = title(style, key) + (f"\n{row[detail]}" if detail else "")
-        name += "\nwidth {}, depth {}, nodes {}".format(*tree_shape(row[tree])) if one_scale else ""
+        name += "\nwidth {}, depth {}\nnodes {}".format(*tree_shape(row[tree])) if one_scale else ""
         draw = partial(draw_tree, row[tree], colour=style.colour(row[listed(panels)[0]]), room=room)
         shown.append(Plane(draw, None, Scale(steps, frame["_depth"]), name))
     return plane_sheet(style, shown, note, min(max(1.2, 0.24 * max(each.y.high for each in shown)), 4)).pages({})

@@ -42,13 +42,13 @@ def matrix(
     texts = (frame[text] if text else frame[value].map(form.format)).map(printable)
     parts = split(style, frame.assign(_row=down, _column=across, _text=texts), panels)
     left = max(map(width, names.values())) + (2 * LINE if y_label else 0.05)
-    room, narrowest = style.width - left - 0.21, max(map(width, texts)) + 0.07
+    room, narrowest = style.width - left - 0.21, max(map(width, texts)) + 0.04
     level = max(narrowest, max(map(width, heads.values())) + 0.08)
-    upright = level > narrowest and level * len(heads) > room
+    upright = level > narrowest and level * len(heads) * (len(parts) if len(heads) > 4 else 1) > room
     heads = numbered(style, frame, columns, 1.5)[1] if upright else heads
     cell = max(narrowest, max(map(height, heads.values())) + 0.03) if upright else level
     runs = in_runs(list(heads), room / cell)
-    sheet = Sheet(style, len(parts), left, (cell * len(runs[0]), max(1.5 * cell * len(runs[0]), 1.3)), note, 0.14)
+    sheet = Sheet(style, len(parts), left, (cell * len(runs[0]), max(1.5 * cell * len(runs[0]), 1.3)), note, 0.12)
     palest, darkest = limits or (min(frame[value].min(), 0), frame[value].max())
     look = {"cmap": shades, "vmin": palest, "vmax": darkest if darkest > palest else palest + 1, "linewidths": 1}
 

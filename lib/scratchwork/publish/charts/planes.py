@@ -96,7 +96,7 @@ def scatter(
     rules: Looks = {(name,): {"linestyle": dash, "linewidth": 0.8} for name, dash in zip(guides or {}, cycle(DASHES))}
 
     def draw(ax: Axes, part: pd.DataFrame, column: str) -> None:
-        cloud = {"markersize": 2.5, "alpha": 0.6, "mew": 0.4, "rasterized": len(part) > MOST_VECTOR_DOTS}
+        cloud: dict[str, Any] = {"ms": 2.5, "alpha": 0.6, "mew": 0.4, "rasterized": len(part) > MOST_VECTOR_DOTS}
         for key, own in split(style, part, hue).items():
             if ends:
                 ax.hlines(own[column], own[ends[0]], own[ends[1]], color=look[key]["color"], linewidth=0.6)
@@ -124,12 +124,13 @@ def scatter(
 
 
 def plane_sheet(style: Style, planes: Sequence[Plane], note: str, tall: float = 0) -> Sheet:
-    tall = tall or (1.7 if len(planes) < 3 else 1.4)
+    tall = tall or (1.7 if len(planes) < 3 else 1.1 if style.narrow else 1.4)
     side = partial(wrap, room=tall + 0.2, size=USUAL)
     left = 0.15 + max(width(label) for plane in planes for label in ["0", *plane.y.ticks(tall, level=False).values()])
     left += 1.1 * max(height(side(plane.y.axis.label)) for plane in planes)
     shared = all(vars(plane.y) == vars(planes[0].y) for plane in planes)
-    sheet = Sheet(style, len(planes), left, (1.0 if style.narrow else 1.3, 4.2), note, GAP if shared else left + 0.2)
+    least = 1.3 if not style.narrow else 1.0 if planes[0].x else 0.7
+    sheet = Sheet(style, len(planes), left, (least, 4.2), note, GAP if shared else left + 0.2)
 
     def draw(ax: Axes, plane: Plane, first: Plane) -> None:
         plane.draw(ax)

@@ -1,7 +1,7 @@
 """Numeric axes, with as many ticks as their length has room for."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -50,10 +50,9 @@ class Scale:
 
     def ticks(self, length: float, level: bool) -> dict[float, str]:
         """The fullest set of round values whose labels keep apart."""
-        at = math.log10 if self.log else float
-        named = (
-            [self.axis.ticks] if self.axis.ticks else [{v: spell(v, self.axis.unit) for v in s} for s in self._sets()]
-        )
+        at: Callable[[float], float] = math.log10 if self.log else float
+        given = self.axis.ticks
+        named = [dict(given)] if given else [{v: spell(v, self.axis.unit) for v in each} for each in self._sets()]
         sets = [[tick for tick in sorted(each.items()) if self.low <= at(tick[0]) <= self.high] for each in named]
         for ticks in (each[::step] for step in (1, 2, 3, 4, 6, 12) for each in sets if len(each) > step):
             need = 0.09 + (max(width(label) for _, label in ticks) if level else LINE)
