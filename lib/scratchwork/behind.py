@@ -27,8 +27,9 @@ def keys_of(frame: pd.DataFrame) -> pd.Series:
     marked = [name for mark, more in MARKS.items() if mark in frame for name in (mark, *more)]
     keys = frame[[name for name in dict.fromkeys([*ATTEMPT_KEY, *marked]) if name in frame]].reset_index(drop=True)
     if was_asked:
-        asked = zip(frame.continuation.notna(), frame.conversation, strict=True)
-        keys["call"] = [f"{zlib.crc32(str(text).encode(errors='replace')):x}" if own else None for own, text in asked]
+        keys["call"] = frame.conversation.where(frame.continuation.notna()).array
+    for name in {"call", "hint"} & {*keys}:  # their text may be private, and long
+        keys[name] = [_text(each) and f"{zlib.crc32(_text(each).encode(errors='replace')):x}" for each in keys[name]]
     distinct = [
         json.dumps({name: _text(value) for name, value in row.items() if _text(value)})
         for row in keys.drop_duplicates().to_dict("records")

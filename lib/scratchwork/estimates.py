@@ -32,6 +32,8 @@ def estimate(
 ) -> pd.DataFrame:
     """Each group's mean with its 95% interval. Several values give a row each, named in the column `measure`."""
     values, by, rows = _columns(frame, value), _columns(frame, by), []
+    names = by if isinstance(value, str) else [*by, "measure"]
+    _check_distinct(columns := [*names, "estimate", "low", "high", "n"])
     may_be_share = bounds[1] <= 1 or bounds[0] == -math.inf  # a count with other bounds may happen to be all 0
     truths = {name: may_be_share or pd.api.types.infer_dtype(frame[name]) == "boolean" for name in values}
     shares = {name: _numbers(frame, name).dropna().isin([0, 1]).all() and truths[name] for name in values}
@@ -43,14 +45,13 @@ def estimate(
                 found = stats.share_interval(group[name], problems)
             else:
                 found = stats.mean_interval(group[name], problems, bounds)
-            rows.append((*key, name, *found))
+            rows.append((*(*key, name)[: len(names)], *found))
             behind.append(group._key[group[name].notna()])
-    table = pd.DataFrame(rows, columns=[*by, "measure", "estimate", "low", "high", "n"])
-    names = by if isinstance(value, str) else [*by, "measure"]
+    table = pd.DataFrame(rows, columns=columns)
     unit = "percent" if all(shares.values()) else ""
     table.attrs["layout"] = {"rows": names, "value": "estimate", "n": "n", "unit": unit}
     carry(table, names, behind)
-    return table.drop(columns="measure") if isinstance(value, str) else table
+    return table
 
 
 def compare(
@@ -83,7 +84,8 @@ def compare(
                 if (found := _measure(*both, is_share))["n"]:
                     rows.append(dict(zip([*by, between, baseline], [*key, first, second], strict=True)) | found)
                     sides_of.append(both)
-    table = pd.DataFrame(rows, columns=[*by, between, baseline, *_measure(scored[:0], scored[:0], is_share)])
+    _check_distinct(columns := [*by, between, baseline, *_measure(scored[:0], scored[:0], is_share)])
+    table = pd.DataFrame(rows, columns=columns)
     tests = table.p.groupby(
         [table[name] for name in _columns(table, by if family is None else family)] or (lambda _: 0)
     )
@@ -182,6 +184,11 @@ def _numbers(frame: pd.DataFrame, name: str) -> pd.Series:
         return frame[name].astype("Float64").astype(float)
     except (TypeError, ValueError):
         raise StudyError(f"The column '{name}' must hold numbers or truths.") from None
+
+
+def _check_distinct(columns: list[str]) -> None:
+    if twice := [name for name in columns if columns.count(name) > 1]:
+        raise StudyError(f"The result would have two columns '{twice[0]}'. Rename the frame's own.")
 
 
 def _columns(frame: pd.DataFrame, names: Names) -> list[str]:

@@ -144,8 +144,8 @@ def test_the_opening_of_many_long_answers_stays_short():
     answers = [answer | {"question": f"{n}?", "model": str(m), "rank": 9 - n} for n in range(9) for m in range(30)]
     own = StageRecord("mine", "", answers=[answer | {"question": "Mine?", "model": ""}])
     lines = summary([StageRecord("alignment", "", answers=answers), own], Style(Params())).splitlines()
-    assert [line for line in lines if line.endswith("?")][:3] == ["8?", "Mine?", "7?"] and len(lines) <= 22
-    assert "  This is the first of 30 answers, and 30 of them say the same." in lines
+    assert [line for line in lines if line.endswith("?")][:3] == ["8?", "Mine?", "7?"] and len(lines) <= 20
+    assert "  This is the first of 30 answers, and all say the same." in lines
 
 
 def test_the_manuals_example_reaches_the_report(revised):

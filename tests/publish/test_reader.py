@@ -1,6 +1,7 @@
 """report.html in a real browser. Every test also checks that it makes no request and runs no model's text.
 
-It is Chromium, unless READER_BROWSER names a Firefox program, such as firefox-esr.
+It is Chromium, unless READER_BROWSER names a Firefox program. That takes playwright==1.58.0, since the pinned
+release sends commands that Firefox 157 does not know.
 """
 
 import base64
@@ -39,7 +40,10 @@ def tab(need_program):
     expect.set_options(timeout=30_000)  # a busy machine is no fault
     with sync_playwright() as playwright:
         if firefox := os.environ.get("READER_BROWSER"):
-            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=need_program(firefox))
+            dark = {"layout.css.prefers-color-scheme.content-override": 0}  # a test cannot switch it there
+            browser = playwright.firefox.launch(
+                channel="moz-firefox", executable_path=need_program(firefox), firefox_user_prefs=dark
+            )
         else:
             browser = playwright.chromium.launch(executable_path=need_program("chromium"), args=["--disable-gpu"])
         yield browser.new_page()
@@ -108,7 +112,7 @@ def test_a_cell_leads_to_its_attempts_and_back_returns_to_it(visit):
     listed = page.locator("#found .open").all_inner_texts()
     assert [int(re.search(r"Problem (\d+)", text)[1]) for text in listed] == list(range(1, 13))
     assert sum("Big One, forced: right" in text for text in listed) == 10
-    page.go_back()
+    page.evaluate("history.back()")
     expect(cell).to_be_in_viewport()
     expect(cell).to_be_focused()
 
@@ -185,7 +189,7 @@ def test_disagreements_are_paired_and_the_view_survives_reload_and_back(visit):
     page.reload()
     expect(headings(page)).to_have_text(["Big One, forced: wrong", "Big One, native: right"])
     expect(page.locator("#left dl")).to_contain_text("Answer read77Key10Gradewrong: it differs from the key")
-    page.go_back()
+    page.evaluate("history.back()")
     expect(page.locator("#right header")).to_contain_text("Problem 2,")
     page.select_option("[name=differ]", "model")
     expect(page.locator("#count")).to_have_text("1 to 20 of 22 disagreements")
@@ -238,7 +242,7 @@ def test_a_long_trace_has_a_map_a_tree_and_a_heading_that_stays(visit, size):
     assert pane.bounding_box()["width"] > 0.95 * size["width"]
     pane.get_by_role("button", name="Verify: Wait").press("Enter")
     expect(check).to_be_in_viewport()
-    pane.get_by_role("button", name="Full width").click()
+    pane.get_by_role("button", name="Full width").dispatch_event("click")  # a driver's click may scroll first
     expect(page.locator("#right")).to_be_visible()
     expect(check).to_be_in_viewport()
 
@@ -268,12 +272,12 @@ def test_focus_survives_a_choice_and_every_control_has_a_name(visit):
 def test_a_phone_hides_nothing(visit):
     page = visit(size=PHONE)
     page.locator("#table-accuracy th").first.evaluate("cell => cell.style.minWidth = '300px'")
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     expect(page.locator("#table-accuracy .sideways")).to_be_visible()
     expect(page.locator("#table-length .sideways")).to_be_hidden()
     page.get_by_role("link", name="Read the replies", exact=True).click()
     expect(page.locator("#found .grade").first).to_be_in_viewport(ratio=1)
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     page.get_by_role("link", name="Transplant").click()
     expect(page.locator("#stage-transplant")).to_be_in_viewport()
     assert page.locator("#stage-transplant").bounding_box()["y"] >= page.locator("nav").bounding_box()["height"]

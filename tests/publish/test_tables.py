@@ -101,6 +101,14 @@ def test_a_count_that_is_always_zero_is_no_share():
     assert units == ["", "percent"]
 
 
+def test_a_column_of_the_users_is_kept_or_its_clash_is_named():
+    frame = replies([0, 1] * 6).assign(measure="mine", n=1)
+    assert estimate(frame, "score", "measure").measure.tolist() == ["mine"]
+    for value, by in ((["score"], "measure"), ("score", "n")):
+        with pytest.raises(StudyError, match=f"two columns '{by}'"):
+            estimate(frame, value, by)
+
+
 def test_a_private_row_is_never_shown():
     frame = pd.DataFrame({"statement": ["open", "secret"], "private": [False, True]})
     assert list(lay_out(STYLE, "t", frame, "").frame.statement) == ["open"]

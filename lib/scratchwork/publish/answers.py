@@ -10,7 +10,7 @@ from scratchwork.behind import unpack
 from scratchwork.publish.numbers import spelt
 from scratchwork.publish.style import Style
 
-TERMINAL_WIDTH, TERMINAL_LINES = 110, 22
+TERMINAL_WIDTH, TERMINAL_LINES = 110, 20
 MOST_QUESTIONS = 6
 # A warning that touches this share of a model's attempts can move an answer further than a notebook's own caveats.
 WEIGHTY = 0.25
@@ -36,7 +36,7 @@ class Question(NamedTuple):
     def others(self) -> str:
         """How the answers after the first stand to it."""
         first, *rest = (each.answer for each in self.answers)
-        same = f", and {rest.count(first) + 1} of them say the same" if first in rest else ""
+        same = f", and {'all' if {*rest} == {first} else rest.count(first) + 1} say the same" * (first in rest)
         return f"This is the first of {len(rest) + 1} answers{same}." if rest else ""
 
 

@@ -13,7 +13,7 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
-from scratchwork.publish.answers import MOST_QUESTIONS, Question, questions
+from scratchwork.publish.answers import MOST_QUESTIONS, as_lines, questions
 from scratchwork.publish.latex import Table
 from scratchwork.publish.replies import gzipped, pack_replies
 from scratchwork.publish.style import Style
@@ -35,7 +35,7 @@ def render_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    records, meanings = content["records"], content["meanings"]
+    meanings = content["meanings"]
     index, chunks, links = pack_replies({} if attempts is None else {"attempt": attempts, **(others or {})}, style)
 
     def picture(name: str) -> dict[str, Any]:
@@ -45,15 +45,13 @@ def render_report(
         words = [unescape(each) for each in re.findall(r"<!-- (.*?) -->", svg.decode())]  # matplotlib notes each label
         return {"source": _data_address("image/png", png), "inches": inches, "words": words}
 
-    asked = questions(records, style)
-    beside = {text for each in asked for part in (each, *each.answers) for text in part.caveats}
+    beside: set[str] = set()  # the caveats that stand beside an answer
+    asked = [(each, [each.question, *as_lines(each, beside)]) for each in questions(content["records"], style)]
     environment.filters |= {"prose": _prose, "unbroken": _unbroken}
     return environment.get_template("report.html").render(
         content,
-        questions=[(each, terms_in(_words(each), meanings, style)) for each in asked],
+        questions=asked,
         warnings=[text for text in dict.fromkeys(content["warnings"]) if not {text, f"{text}."} & beside],
-        tables_of=lambda record, tables: [each for each in tables if _source(each) in record.tables],
-        loose=[each for each in content["tables"] if not any(_source(each) in record.tables for record in records)],
         terms=lambda *texts: terms_in(texts, meanings, style),
         constant_columns=_constant_columns,
         picture=picture,
@@ -66,18 +64,9 @@ def render_report(
     )
 
 
-def _words(question: Question) -> list[Any]:
-    said = [text for each in question.answers for text in (each.subject, each.answer, each.evidence, *each.caveats)]
-    return [question.question, *question.caveats, *said]
-
-
 def _constant_columns(table: Table) -> list[int]:
     """Labels that are the same in every row are said once, which leaves a narrow screen to the numbers."""
     return [n for n in range(table.labels) if len(table.frame) > 1 and table.frame.iloc[:, n].nunique() == 1]
-
-
-def _source(table: Table) -> str:
-    return table.source or table.name
 
 
 def _prose(text: str) -> Markup:

@@ -45,7 +45,7 @@ MEANINGS = {
     "unsupported": "The server or the model cannot do this condition, so the attempt is not graded.",
     "failed": "No usable reply came, so the attempt is not graded.",
 }
-# In a sentence, these are terms only between backticks.
+# In a sentence, these are terms only between backticks, or after "under".
 EVERYDAY = {"other", "none", "direct", "complete", "failed", "followed", "mistake", "dense", "control", "Read", "Plan"}
 
 
@@ -62,7 +62,7 @@ def gather_meanings(tables: Iterable[pd.DataFrame]) -> dict[str, str]:
 def terms_in(texts: Iterable[object], meanings: Mapping[str, str], style: Style) -> dict[str, str]:
     """The terms that these texts use, under their display names. A text may be a sentence, or a label."""
     words = "\n".join(map(str, texts))
-    labels = {*re.split(r"\n|: ", words), *re.findall("`([^`]+)`", words)}
+    labels = {*re.split(r"\n|[:,] ", words), *re.findall(r"(?<=`)[^`]+(?=`)|(?<=[Uu]nder )[\w-]+", words)}
 
     def used(term: str) -> bool:
         names = {style.name(term), term}

@@ -80,7 +80,7 @@ function variantOf(reply) {
   const share = reply.share && `${Math.round(100 * reply.share)}%`;
   const source = isCrossed(reply) && `written under ${named(reply.written_by)}`;
   const donor = reply.kind !== "reading" && reply.donor && `from ${named(reply.donor)}`;
-  const parts = [donor, named(reply.donor_condition), named(reply.arm), named(reply.intervention), source, reply.probe, share, reply.hint];
+  const parts = [donor, named(reply.donor_condition), named(reply.arm), named(reply.intervention), source, reply.probe, share, reply.hint && `hint ${reply.hint}`];
   return [...parts, reply.sample && `sample ${reply.sample}`].filter(Boolean).join(", ");
 }
 
