@@ -4,7 +4,9 @@ import json
 import re
 import struct
 from collections import Counter
+from contextlib import suppress
 
+import matplotlib.pyplot as plt
 import pytest
 
 from in_process import NOTEBOOKS, run_cells
@@ -16,6 +18,7 @@ from scratchwork.plan import print_plan
 from scratchwork.records import StudyError
 from scratchwork.study import Study
 from scratchwork.study.attempts import gather_attempts
+from scratchwork.study.cells import NothingToDo
 
 GENERATED = {"name": "b", "source": "generated", "size": 3}
 
@@ -42,7 +45,8 @@ def counted(said):
     return {purpose: int(count) for purpose, count in re.findall(r"(\w+) (\d+)", listed)}
 
 
-def test_the_count_is_what_a_run_then_makes_for_every_purpose(server, plan, tmp_path):
+def test_the_count_is_what_a_run_then_makes_for_every_purpose(server, plan, tmp_path, monkeypatch):
+    monkeypatch.setattr(Study, "save_figure", lambda *_: plt.close("all"))
     made = Counter()
 
     def respond(body):
@@ -79,7 +83,8 @@ def test_the_count_is_what_a_run_then_makes_for_every_purpose(server, plan, tmp_
     run_cells("01_extraction", **where)
     midway, first = counted(plan(**study)), Counter(made)
     for name in ("03_characterization", "04_transplant"):
-        run_cells(name, **where)
+        with suppress(NothingToDo):
+            run_cells(name, **where)
 
     assert before == made and len(made) == 5
     assert midway == made - first

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scratchwork.formats.packing import zstd
 from scratchwork.params import TraceSpec, check_params
 from scratchwork.records import StudyError
-from scratchwork.traces import import_traces, split_thinking, trace_files
+from scratchwork.traces import import_traces, trace_files
+from scratchwork.traces.thinking import split_thinking
 
 ROW = {"id": "025", "model": "m", "problem": "What is 2 + 2?", "reasoning": "Two, and\ntwo.", "response": "4"}
 

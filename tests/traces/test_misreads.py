@@ -5,7 +5,7 @@ import pytest
 
 from scratchwork.records import StudyError
 from scratchwork.study.attempts import gather_attempts
-from scratchwork.study.grade_checks import check_answer_rules, check_file_grades, unanswered
+from scratchwork.study.grade_checks import check_answer_rules, check_file_grades
 from scratchwork.study.imports import imported_attempts, read_imports
 
 RUNAWAY = "It may be \\boxed{4}. Wait, let me count again. " * 1600
@@ -125,7 +125,7 @@ def test_the_grades_of_a_file_are_checked(study_of):
     study = study_of(GRADED, answer_rule="marked")
     attempts = gather_attempts(study)
     assert attempts.correct.tolist() == [False, True, False, False]
-    assert unanswered(attempts).tolist() == [False, False, False, True]
+    assert (attempts.verdict == "no_answer").tolist() == [False, False, False, True]
     listed = check_file_grades(study, attempts)
     assert listed[["problem_id", "our_verdict"]].to_numpy().tolist() == [["0", "right"], ["1", "no_answer"]]
     (warning,) = study.record.warnings
@@ -139,7 +139,7 @@ def test_regrading_under_each_rule(study_of, rule, second):
     attempts = gather_attempts(study)
     assert attempts.verdict.tolist() == ["right", second, "wrong", "no_answer"]
     assert check_answer_rules(study, attempts)[["marked", "stated"]].to_numpy().tolist() == [[0.25, 0.5]]
-    assert ["25%" in each and "50%" in each for each in study.record.warnings] == [True] * (rule == "marked")
+    assert ["25.0%" in each and "50.0%" in each for each in study.record.warnings] == [True] * (rule == "marked")
 
 
 def test_regrading_needs_keys(study_of):

@@ -7,14 +7,12 @@ from typing import Any, BinaryIO
 
 import orjson
 
-from scratchwork.audit.fields import refuse_field, refuse_size, text_at
 from scratchwork.audit.markup import declared_encoding, html_text
 from scratchwork.audit.shards import Reading, Shard
 from scratchwork.formats import as_text, column_key, read_rows
-from scratchwork.formats.columnar import parquet_batches
-from scratchwork.formats.decoding import decode
 from scratchwork.formats.packing import BUFFER_BYTES, PACKED_SUFFIXES, Unpacked, head_of
-from scratchwork.formats.sniffing import WIDE_MARKS, format_of, has_plain_lines, other_format
+from scratchwork.formats.reading import parquet_batches
+from scratchwork.formats.sniffing import WIDE_MARKS, decode, format_of, has_plain_lines, other_format
 from scratchwork.records import StudyError
 
 # Its row in the shard (0 where the file is one document), its id if it has one, and its text.
@@ -52,7 +50,7 @@ def _streamed(shard: Shard, reading: Reading, kind: str) -> Iterator[Document]:
         elif kind == "wet":
             yield from _crawl(stream, shard, reading)
         elif len(data := stream.read(shard.limit + 1)) > shard.limit:
-            refuse_size(shard)
+            shard.refuse_size()
         else:
             yield 0, None, _page_text(data, reading, "html") if kind == "html" else _decode(data, reading)
     reading.damage = unpacked.damage or reading.damage
@@ -74,7 +72,7 @@ def _lines(
     while (whole or at < shard.stop) and (line := read_line(limit + 1)):
         reading.rows += 1
         if len(line) > limit:
-            refuse_size(shard, f", the line at byte {at}," if shard.start else f", line {reading.rows},")
+            shard.refuse_size(f", the line at byte {at}," if shard.start else f", line {reading.rows},")
         at += len(line)
         yield line
 
@@ -111,7 +109,7 @@ def _json_lines(lines: Iterator[bytes], shard: Shard, reading: Reading) -> Itera
         else:
             reading.skip_row("not a JSON object")
     if lacking and not found and (shard.start == 0 or lacking == PATIENCE):
-        refuse_field(shard, names)
+        shard.refuse_field(names)
 
 
 def _parse(line: bytes) -> Any:
@@ -161,7 +159,7 @@ def _crawl(stream: BinaryIO, shard: Shard, reading: Reading) -> Iterator[Documen
             )
             if is_page or record.rec_type == "conversion":
                 if len(data := record.content_stream().read(shard.limit + 1)) > shard.limit:
-                    refuse_size(shard, f", record {reading.rows},")
+                    shard.refuse_size(f", record {reading.rows},")
                 yield reading.rows, address, _page_text(data, reading, content_type)
             records.read_to_end()
             if record.raw_stream.limit:
@@ -181,7 +179,7 @@ def _parquet(shard: Shard, reading: Reading) -> Iterator[Document]:
     def choose(held: list[str]) -> list[str]:
         names.extend(held)
         if (column := field if field in names else field.partition(".")[0]) not in names:
-            refuse_field(shard, names)
+            shard.refuse_field(names)
         return [name for name in names if name in (column, id_field)]
 
     try:
@@ -189,10 +187,10 @@ def _parquet(shard: Shard, reading: Reading) -> Iterator[Document]:
             for row in batch.to_pylist():
                 reading.rows += 1
                 if (text := text_at(row, field)) is None:
-                    refuse_field(shard, names)
+                    shard.refuse_field(names)
                 yield reading.rows, row.get(id_field), text
     except OverflowError as place:
-        refuse_size(shard, f", {place},")
+        shard.refuse_size(f", {place},")
     except (EOFError, ValueError):
         reading.damage = "the Parquet file is cut off or damaged"
 
@@ -212,4 +210,21 @@ def _table(shard: Shard, reading: Reading) -> Iterator[Document]:
         found, cell = True, row.values[column]
         yield reading.rows, as_text(row.values.get(id_column)), text_at(cell, inner) or ""
     if names and not found:
-        refuse_field(shard, names)
+        shard.refuse_field(names)
+
+
+def text_at(value: Any, field: str) -> str | None:
+    """`a.b` reaches into objects and lists. Several strings are joined, null is empty, and None means no text."""
+    if isinstance(value, dict) and field:
+        if field in value:
+            return text_at(value[field], "")
+        outer, _, inner = field.partition(".")
+        return text_at(value[outer], inner) if outer in value else None
+    if isinstance(value, list | dict):
+        texts = [text_at(part, field) for part in (value.values() if isinstance(value, dict) else value)]
+        return None if set(texts) == {None} else "\n".join(filter(None, texts))
+    if value is None:
+        return ""
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    return value if isinstance(value, str) and not field else None

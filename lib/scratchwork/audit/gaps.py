@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -95,6 +96,7 @@ def attempts_on(benchmarks: Sequence[Benchmark], attempts: pd.DataFrame) -> pd.D
     wording = {key: " ".join(tokenize(problem.statement)) for key, problem in by_id.items()}
     by_wording = {text: key for key, text in reversed(wording.items())}
 
+    @cache
     def find(benchmark: str, problem_id: str, statement: str) -> tuple[str, str] | None:
         key, text = (benchmark, problem_id), " ".join(tokenize(statement))
         if key in by_id and (not text or text == wording[key]):
@@ -103,9 +105,7 @@ def attempts_on(benchmarks: Sequence[Benchmark], attempts: pd.DataFrame) -> pd.D
             return by_wording[text]
         return key if key in by_id and wording[key] in text else None  # a prompt may add an instruction
 
-    given = list(attempts[["benchmark", "problem_id", "statement"]].fillna("").itertuples(index=False, name=None))
-    found = {problem: find(*problem) for problem in set(given)}
-    keys = [key for problem in given if (key := found[problem])]
-    kept = attempts.loc[np.array([found[problem] is not None for problem in given], bool)]
-    names = pd.DataFrame(keys, kept.index, ["benchmark", "problem_id"], "str")
-    return kept.assign(benchmark=names.benchmark, problem_id=names.problem_id)
+    given = attempts[["benchmark", "problem_id", "statement"]].fillna("").itertuples(index=False)
+    keys = [find(*problem) for problem in given]
+    kept = attempts.loc[np.array([key is not None for key in keys], bool)]
+    return kept.assign(**pd.DataFrame(filter(None, keys), kept.index, ["benchmark", "problem_id"], "str"))

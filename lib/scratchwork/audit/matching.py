@@ -7,10 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from scratchwork.audit.documents import Document, read_documents
-from scratchwork.audit.fields import id_text, refuse_size
 from scratchwork.audit.index import Index
 from scratchwork.audit.kernel import NEEDS_NORMALIZING, NEEDS_ROOM, Tally, scan_batch
-from scratchwork.audit.shards import Match, Reading, Shard, ShardResult, cannot_read
+from scratchwork.audit.shards import Match, Reading, Shard, ShardResult, cannot_read, id_text
 
 BATCH_BYTES = 1 << 19
 ROOM_BYTES = 1 << 17
@@ -22,6 +21,7 @@ def scan_shard(shard: Shard, index: Index) -> ShardResult:
     reading, matcher = Reading(), Matcher(index)
     try:
         for documents, texts in _batches(shard, reading):
+            reading.documents += len(texts)
             matcher.scan(documents, texts)
     except OSError as error:
         cannot_read(shard.path, error)
@@ -35,15 +35,13 @@ def _batches(shard: Shard, reading: Reading) -> Iterator[tuple[list[Document], l
     for document in read_documents(shard, reading):
         text = document[2].encode("utf-8", "surrogatepass")
         if len(text) > limit:
-            refuse_size(shard, f", row {document[0]}," if document[0] and not shard.start else "")
+            shard.refuse_size(f", row {document[0]}," if document[0] and not shard.start else "")
         documents.append(document)
         texts.append(text)
         size += len(text) + 64  # so that empty documents fill a batch too
         if size >= BATCH_BYTES:
-            reading.documents += len(texts)
             yield documents, texts
             documents, texts, size = [], [], 0
-    reading.documents += len(texts)
     yield documents, texts
 
 

@@ -7,18 +7,21 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import unidata_version
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
-from scratchwork.audit.fields import id_text
 from scratchwork.audit.forms import Form, loose_forms
-from scratchwork.audit.shards import Match, Shard, ShardResult, corpus_files, shards_of
-from scratchwork.audit.store import ResultStore
+from scratchwork.audit.shards import Match, Reading, Shard, ShardResult, corpus_files, id_text, shards_of
 from scratchwork.audit.tokens import SHORTEST_RUN, tokenize
+from scratchwork.cache import Cache
 from scratchwork.params import CorpusSpec
-from scratchwork.records import Benchmark, StudyError
+from scratchwork.records import Benchmark, StudyError, digest
 
+# Raise this when a change to the tokens, the readers or the scan would change a stored result.
+SCAN_VERSION = 2
 FAULT_COLUMNS = ["corpus", "file", "broken_rows", "fault"]
 
 
@@ -48,7 +51,7 @@ def audit_corpora(
     traces: Mapping[str, str] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
-    progress: Callable[[int, int], object] | None = None,
+    progress: Callable[[int, int], object] = lambda done, due: None,
 ) -> Audit:
     """`traces` holds the run's traces by name. `progress` gets the bytes done and due, after each shard."""
     statements = [problem.statement for benchmark in benchmarks for problem in benchmark.problems]
@@ -58,18 +61,17 @@ def audit_corpora(
         raise StudyError("An audit needs at least one problem and one corpus.")
     folder = Path(os.path.abspath(cache / "audit"))
     plan = {spec: _plan(spec, params_dir, folder, traces or {}) for spec in corpora}
-    store = ResultStore(folder, [*items, ["and loosely:"], *loose])
-    distinct = {store.file_for(shard): shard for shards in plan.values() for shard in shards}
-    due = [shard for shard in distinct.values() if store.load(shard) is None]
-    if due:
-        done, total = 0, sum(shard.stop - shard.start for shard in due)
-        with closing(_scan(due, items, loose, workers, scheduler)) as results:
+    distinct = {shard.key: shard for shards in plan.values() for shard in shards}
+    with Cache(folder, "shards", digest([SCAN_VERSION, unidata_version, [*items, ["and loosely:"], *loose]])) as store:
+        due = [shard for key, shard in distinct.items() if store.get(key) is None]
+        size = sum(shard.stop - shard.start for shard in due)
+        bar = tqdm(total=size, desc="scanning", unit="B", unit_scale=True, delay=10, mininterval=10)
+        with bar, closing(_scan(due, items, loose, workers, scheduler)) as results:
             for shard, result in results:
-                store.save(shard, result)
-                done += shard.stop - shard.start
-                if progress:
-                    progress(done, total)
-    merged = [_merge(shards, store, sum(len(item) + 1 for item in items)) for shards in plan.values()]
+                store.put(shard.key, vars(result) | {"reading": vars(result.reading)})
+                bar.update(shard.stop - shard.start)
+                progress(bar.n, size)
+        merged = [_merge(shards, store, sum(len(item) + 1 for item in items)) for shards in plan.values()]
     return Audit(
         pd.concat([_overlaps(benchmarks, items, forms, corpus) for corpus in merged], ignore_index=True),
         pd.DataFrame([corpus.summary for corpus in merged]),
@@ -95,17 +97,19 @@ def _plan(spec: CorpusSpec, params_dir: Path, folder: Path, traces: Mapping[str,
 def _scan(
     shards: list[Shard], items: list[list[str]], loose: list[list[str]], workers: int | None, scheduler: str | None
 ) -> Generator[tuple[Shard, ShardResult], None, None]:
-    # This imports numba, which a run with nothing to scan does without.
-    from scratchwork.audit.workers import scan_here, scan_on_cluster
-
+    """The imports bring numba, which a run with nothing to scan does without."""
     # A cluster's workers see the corpus, but perhaps not the run's folder.
     if local := [shard for shard in shards if not scheduler or shard.spec.source]:
+        from scratchwork.audit.workers import scan_here
+
         yield from scan_here(local, items, workers, loose)
     if scheduler and (remote := [shard for shard in shards if not shard.spec.source]):
+        from scratchwork.audit.workers import scan_on_cluster
+
         yield from scan_on_cluster(remote, items, scheduler, loose)
 
 
-def _merge(shards: list[Shard], store: ResultStore, positions: int) -> Merged:
+def _merge(shards: list[Shard], store: Cache, positions: int) -> Merged:
     """Shards are taken in order and the first longest run wins, so it does not matter who scanned what."""
     spec, root = shards[0].spec, os.path.commonpath([shard.path.parent for shard in shards])
     best: dict[int, tuple[Match, str]] = {}
@@ -115,21 +119,20 @@ def _merge(shards: list[Shard], store: ResultStore, positions: int) -> Merged:
         name, rows, broken = id_text(path.relative_to(root).as_posix(), None), 0, 0
         notes: list[str] = []
         for shard in parts:
-            if (result := store.load(shard)) is None:
-                raise StudyError(f"The stored result for {path} has gone from {store.folder}. Run again.")
-            for match in result.matches:
+            result = store.get(shard.key)
+            reading = Reading(**result["reading"])
+            seen[result["seen"]] = True
+            for match in map(Match._make, result["matches"]):
                 if match.item not in best or match.run > best[match.item][0].run:
                     best[match.item] = match, match.document_id if spec.source else _document(name, rows, match)
-            seen[result.seen] = True
-            reading = result.reading
             if reading.first_broken and not broken:
                 row, reason = reading.first_broken
                 notes.append(f"row {rows + row}: {reason}" if row else reason)
             if reading.damage and reading.damage not in notes:
                 notes.append(reading.damage)
             rows, broken = rows + reading.rows, broken + reading.broken_rows
-            documents, tokens = documents + reading.documents, tokens + result.tokens
-            longest = max(longest, result.longest_document)
+            documents, tokens = documents + reading.documents, tokens + result["tokens"]
+            longest = max(longest, result["longest_document"])
         files += 1
         if notes:
             faults.append((spec.name, name, broken, "; ".join(notes)))

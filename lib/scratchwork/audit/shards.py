@@ -1,16 +1,17 @@
 """Find a corpus's files, cut them into shards, and say what a shard's scan gives."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from scratchwork.formats.sniffing import can_be_split
 from scratchwork.inputs import files_named
 from scratchwork.params import CorpusSpec, locate
-from scratchwork.records import StudyError
+from scratchwork.records import StudyError, digest
 
 SHARD_BYTES = 64_000_000
+LONGEST_ID = 200
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,25 @@ class Shard:
     def limit(self) -> int:
         """The most bytes that one document may have."""
         return int(self.spec.max_document_mb * 1e6)
+
+    @property
+    def key(self) -> str:
+        """The name under which its result is kept."""
+        settings = self.spec.text_field, self.spec.id_field, self.spec.format
+        return digest([str(self.path), self.start, self.stop, self.stamp, settings])[:32]
+
+    def refuse_field(self, names: list[str]) -> NoReturn:
+        known = ", ".join(id_text(name, 40) for name in names[:12]) or "none"
+        raise StudyError(
+            f"Corpus '{self.spec.name}': {self.path} has no text in the field '{self.spec.text_field}'.\n"
+            f"Its fields are: {known}. Set `text_field`, or narrow `path` to the corpus's own files."
+        )
+
+    def refuse_size(self, place: str = "") -> NoReturn:
+        raise StudyError(
+            f"Corpus '{self.spec.name}': {self.path}{place} holds more than {self.spec.max_document_mb:g} MB, "
+            "the limit for one document.\nRaise `max_document_mb`, or set `format: lines` if each line is a document."
+        )
 
 
 @dataclass
@@ -60,10 +80,10 @@ class Match(NamedTuple):
 @dataclass
 class ShardResult:
     reading: Reading
-    tokens: int = 0
-    longest_document: int = 0
-    matches: list[Match] = field(default_factory=list)
-    seen: list[int] = field(default_factory=list)  # the positions at which an 8-gram of the shard ends
+    tokens: int
+    longest_document: int
+    matches: list[Match]
+    seen: list[int]  # the positions at which an 8-gram of the shard ends
 
 
 def corpus_files(spec: CorpusSpec, params_dir: Path) -> list[Path]:
@@ -91,3 +111,8 @@ def shards_of(spec: CorpusSpec, path: Path) -> list[Shard]:
 
 def cannot_read(path: Path, error: OSError) -> NoReturn:
     raise StudyError(f"Cannot read {os.path.abspath(path)}: {error.strerror or error}.") from None
+
+
+def id_text(value: Any, longest: int | None = LONGEST_ID) -> str:
+    """Half a surrogate pair, from JSON or from a file's name, could not be written to a table."""
+    return "" if value is None else str(value)[:longest].encode(errors="replace").decode()

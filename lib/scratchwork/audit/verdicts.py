@@ -1,7 +1,8 @@
-"""From overlaps to verdicts. Any τ and window can be applied without another scan."""
+"""From overlaps to verdicts, their evidence and the clean items. Any τ and window apply without another scan."""
 
 import json
 import re
+from html import escape
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +12,7 @@ from scratchwork.records import Benchmark, digest
 
 # PaLM's rule: at least this share of an item's 8-grams occurs somewhere in the corpus.
 COVERAGE_THRESHOLD = 0.7
+LOOSE_FORMS = {"respelt": "of it with its maths respelt", "question": "of its question without the options"}
 
 
 def flagged(overlaps: pd.DataFrame, tau: float, window: int = SHORTEST_RUN) -> pd.Series:
@@ -20,7 +22,7 @@ def flagged(overlaps: pd.DataFrame, tau: float, window: int = SHORTEST_RUN) -> p
 
 def contaminated(overlaps: pd.DataFrame, tau: float) -> pd.Series:
     """Our rule: a share over τ of the item as it is written, of its maths respelt, or of its question alone."""
-    return overlaps.best_share > tau if "best_share" in overlaps else flagged(overlaps, tau)
+    return overlaps.best_share > tau
 
 
 def with_verdicts(overlaps: pd.DataFrame, tau: float, window: int) -> pd.DataFrame:
@@ -55,3 +57,21 @@ def write_clean_subset(benchmark: Benchmark, verdicts: pd.DataFrame, folder: Pat
     folder.mkdir(parents=True, exist_ok=True)
     file.write_text("".join(json.dumps(row) + "\n" for row in rows), newline="\n")
     return file, len(clean)
+
+
+def evidence_html(verdicts: pd.DataFrame) -> str:
+    """A block for each row: the item, the document, and the shared run highlighted in the text around it."""
+    blocks = []
+    for row in verdicts.itertuples():
+        form = LOOSE_FORMS.get(getattr(row, "found_as", ""))
+        loosely = f" as written, and {row.best_share:.0%} {form}" if form else ""
+        heading = (
+            f"<b>{escape(row.benchmark)} {escape(row.problem_id)}</b>: {row.longest_run} of {row.tokens} tokens "
+            f"({row.share:.0%}){loosely}, {row.verdict}, in {escape(row.corpus)}, "
+            f"<code>{escape(row.document)}</code>"
+        )
+        quote = f"…{escape(row.before)}<mark>{escape(row.match)}</mark>{escape(row.after)}…"
+        body = quote if row.match else "<i>The text of a private benchmark is not shown.</i>"
+        blocks.append(f"<p>{heading}</p><blockquote>{body}</blockquote>")
+    # Without these classes, MathJax would typeset whatever lies between two dollar signs.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'

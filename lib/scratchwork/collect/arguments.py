@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from scratchwork.collect.prompts import SCRATCHPAD
+from scratchwork.formats import json_object
 
 # Unescaped, these commands are valid JSON: a newline, return or tab, and then the rest of the word.
 COMMAND = re.compile(
@@ -31,7 +32,7 @@ def read_arguments(raw: str, argument: str = SCRATCHPAD.argument) -> Arguments:
     except (ValueError, RecursionError):
         return Arguments(_salvage(mended) if OPENING.match(raw) else raw, malformed=True)
     if isinstance(value, dict) and isinstance(value.get(argument), str):
-        return Arguments(value[argument], repaired=mended != raw or "\n" in raw and not _is_json(raw))
+        return Arguments(value[argument], repaired=mended != raw or "\n" in raw and not json_object(raw))
     parts = value.values() if isinstance(value, dict) else [value]
     return Arguments("\n".join(part for part in parts if isinstance(part, str)), malformed=True)
 
@@ -65,11 +66,3 @@ def _salvage(mended: str) -> str:
     body = re.sub(r'"\s*\}?\s*$', "", OPENING.sub("", mended, count=1))
     body = re.sub(r'\\.|"|\\$', lambda found: {'"': r"\"", "\\": ""}.get(found[0], found[0]), body, flags=re.DOTALL)
     return json.loads(f'"{body}"', strict=False)
-
-
-def _is_json(raw: str) -> bool:
-    try:
-        json.loads(raw)
-    except ValueError:
-        return False
-    return True

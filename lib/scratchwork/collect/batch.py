@@ -3,20 +3,30 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from scratchwork.collect.asked import Asked
-from scratchwork.collect.conversation import Attempt, Task
-from scratchwork.collect.journal import Journal, journal_path
-from scratchwork.collect.lineage import Lineage
+from scratchwork.collect.conversation import Attempt, Task, attempt
+from scratchwork.collect.delivery import has_room_now, lost_text
+from scratchwork.collect.journal import Entry, Journal, journal_path, read_entries
+from scratchwork.collect.lineage import Lineage, Taking
 from scratchwork.collect.locks import hold
-from scratchwork.collect.replay import Replay
+from scratchwork.collect.outcomes import FINAL, outcome_of
+from scratchwork.collect.rendering import spoiled
+from scratchwork.collect.requests import Request
 from scratchwork.params import ModelSpec, Params, locate
 from scratchwork.records import Judge, StudyError
 
 
-@dataclass(frozen=True)
+class Missing(Exception):
+    """No stored call answers this request."""
+
+
+@dataclass
 class Caller:
+    """Offline, a call that failed stays failed. With `live`, one that came from a recording is made again."""
+
     params: Params
     params_dir: Path
     out: Path
@@ -25,10 +35,9 @@ class Caller:
     live: bool = False
     stand_in: Callable[[Sequence[Task], str], list[Attempt]] | None = None  # answers in place of the models
     asked: Asked = field(default_factory=Asked)
-    lineage: Lineage = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "lineage", Lineage(self.params, self.params_dir, self.out))
+        self.lineage = Lineage(self.params, self.params_dir, self.out)
 
     def run(self, tasks: Sequence[Task], label: str) -> list[Attempt]:
         """One attempt for each task, in the same order."""
@@ -38,26 +47,25 @@ class Caller:
 
     def _answer(self, tasks: Sequence[Task], label: str) -> list[Attempt]:
         with hold(self.out, "journal"):
-            journal = Journal(journal_path(self.out))
-            replay = self.replay(journal)
-            found = replay.attempts(tasks, self.params.max_turns)
+            replay = Replay(self)
+            found = list(map(replay.attempt, tasks))
             self.lineage.check(replay.takers)
             pending = [task for task, stored in zip(tasks, found, strict=True) if stored is None]
             if pending and self.offline:
-                raise StudyError(_missing(pending, len(tasks), label))
+                names = ", ".join(dict.fromkeys(task.model.name for task in pending))
+                raise StudyError(
+                    f"Offline, and at least {len(pending)} calls are missing from the journal: {len(pending)} of "
+                    f"{len(tasks)} {label} ({names}).\nRun without --offline to make them."
+                )
             if replay.borrowed:
-                journal.append(*replay.borrowed.values())
+                replay.journal.append(*replay.borrowed.values())
             if not pending:
                 return [stored for stored in found if stored]
 
             from scratchwork.collect.session import run_live  # a replay does without the SDK and its import time
 
-            made = iter(run_live(pending, label, self.params, self.params_dir, journal, replay, self.lineage))
+            made = iter(run_live(pending, label, self, replay))
             return [stored or next(made) for stored in found]
-
-    def replay(self, journal: Journal) -> Replay:
-        recording = locate(self.params.recording, self.params_dir) if self.params.recording else None
-        return Replay(journal, recording, keep_failures=self.offline, live=self.live, asked=self.asked)
 
     def judge(self, name: str, role: str = "questions") -> Judge:
         """Equal prompts are separate draws, but for a labeller or a rewriter, which must treat equal texts alike."""
@@ -78,9 +86,43 @@ class Caller:
         return ask
 
 
-def _missing(pending: list[Task], total: int, label: str) -> str:
-    names = ", ".join(dict.fromkeys(task.model.name for task in pending))
-    return (
-        f"Offline, and at least {len(pending)} calls are missing from the journal: {len(pending)} of {total} {label} "
-        f"({names}).\nRun without --offline to make them."
-    )
+class Replay:
+    """Calls answered from what is stored: the run's journal first, then a recording."""
+
+    def __init__(self, caller: Caller) -> None:
+        self._caller, self.journal = caller, Journal(journal_path(caller.out))
+        self.borrowed: dict[str, Entry] = {}
+        self.takers: dict[Taking, ModelSpec] = {}
+
+    def attempt(self, task: Task) -> Attempt | None:
+        """None where it needs a live call."""
+        try:
+            return attempt(task, self.call, self._caller.params.max_turns)
+        except Missing:
+            return None
+
+    def call(self, request: Request) -> Entry:
+        self._caller.asked.note(request.key)
+        entry = self.journal.latest.get(request.key)
+        if entry is None and request.key in self._recorded:
+            entry = self.borrowed.setdefault(request.key, self._recorded[request.key] | {"replayed": True})
+        elif entry is None or not self._stands(request, entry):
+            raise Missing
+        if not entry["reply"].get("http_status"):
+            self.takers[Taking(request.model.name, entry["model"], entry.get("source"))] = request.model
+        return entry
+
+    def _stands(self, request: Request, entry: Entry) -> bool:
+        caller, reply = self._caller, entry["reply"]
+        if entry.get("replayed") and (caller.live or caller.params.recording):
+            return not caller.live  # a recording is a finished study, so its failures are part of it
+        return caller.offline or (
+            outcome_of(reply, request.model.max_tokens).kind in FINAL
+            # The server or its context may have been mended since.
+            and not (lost_text(request, reply) or has_room_now(request, entry) or spoiled(request, entry))
+        )
+
+    @cached_property
+    def _recorded(self) -> dict[str, Entry]:
+        name = self._caller.params.recording
+        return {entry["key"]: entry for entry in read_entries(locate(name, self._caller.params_dir))} if name else {}

@@ -5,12 +5,12 @@ import re
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
-from scratchwork.collect.design import as_asked
+from scratchwork.collect.design import as_asked, conditions_of
 from scratchwork.collect.endpoint import Endpoint
 from scratchwork.collect.journal import Journal
 from scratchwork.collect.prompts import SCRATCHPAD, scratchpad
 from scratchwork.collect.requests import identity
-from scratchwork.params import ConditionSpec, ModelSpec, Params, Prices
+from scratchwork.params import ModelSpec, Params, Prices
 from scratchwork.records import StudyError
 
 PROMPT_ROOM = 512  # tokens for a problem and its instruction
@@ -64,10 +64,6 @@ def earlier_pin(journal: Journal, model: ModelSpec) -> str | None:
     """A provider that was chosen for the user stays the choice for the rest of the run, once it has answered."""
     own = (entry for entry in reversed(journal.entries) if entry.get("pin_for") == model.model)
     return next((entry.get("pin") for entry in own if entry["reply"]["message"]), None)
-
-
-def conditions_of(model: ModelSpec, params: Params) -> list[ConditionSpec]:
-    return [each for each in params.condition_specs if model.conditions is None or each.name in model.conditions]
 
 
 def largest_cap(model: ModelSpec, params: Params) -> int:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from scratchwork.collect.catalogue import PROMPT_ROOM, Listed, conditions_of, count_in, largest_cap, loaded_context
+from scratchwork.collect.catalogue import PROMPT_ROOM, Listed, count_in, largest_cap, loaded_context
+from scratchwork.collect.design import conditions_of
 from scratchwork.collect.dialects import DIALECTS, ignored_settings
 from scratchwork.collect.endpoint import Endpoint
 from scratchwork.collect.local.files import file_at_hand, own_template
@@ -17,7 +18,7 @@ LISTS_TOOLS = re.compile(r"\btools\b")
 
 
 def params_cautions(model: ModelSpec, params: Params) -> list[str]:
-    said = ignored_settings(model, any(condition.like == "native" for condition in conditions_of(model, params)))
+    said = ignored_settings(model, "native" in _likes(model, params))
     if model.api == "openai" and model.thinking == "mandatory" and _forces(model, params):
         said.append(
             f"From GPT-5.6 on, OpenAI's chat API takes no tools while a model thinks, and '{model.name}' cannot stop, "
@@ -51,7 +52,6 @@ def local_cautions(model: ModelSpec, params: Params, params_dir: Path) -> list[s
 
 
 def _listing_cautions(model: ModelSpec, listed: Listed, params: Params) -> Iterator[str]:
-    likes = {condition.like for condition in conditions_of(model, params)}
     if model.api == "openrouter" and not listed.pin:
         yield (
             f"OpenRouter lists no provider for '{model.name}', so none is pinned, and its conditions may run on "
@@ -60,7 +60,7 @@ def _listing_cautions(model: ModelSpec, listed: Listed, params: Params) -> Itera
     if not listed.can_force and _forces(model, params):
         yield f"{listed.pin}, the provider of '{model.name}', cannot force a call, so `forced` will be `unsupported`."
     if listed.must_think and model.thinking != "mandatory":
-        barred = [f"`{like}`" for like in ("direct", "none", "prompted") if like in likes]
+        barred = [f"`{like}`" for like in ("direct", "none", "prompted") if like in _likes(model, params)]
         barred += ["its transplants"] * (model.name in params.recipients)
         effect = f", so {' and '.join(barred)} will be `unsupported`" if barred else ""
         yield f"OpenRouter says that '{model.name}' cannot stop thinking{effect}. Give it `thinking: mandatory`."
@@ -70,8 +70,8 @@ def _ollama_cautions(endpoint: Endpoint, model: ModelSpec, params: Params) -> It
     if "models" not in endpoint.probe("/api/ps")[1]:  # a proxy may pass on the chat path alone
         return
     shown = endpoint.probe("/api/show", {"model": model.model})[1]
-    thinks = any(condition.like == "native" for condition in conditions_of(model, params))
-    if thinks and model.thinking != "absent" and "thinking" not in (shown.get("capabilities") or ["thinking"]):
+    thinks = "native" in _likes(model, params) and model.thinking != "absent"
+    if thinks and "thinking" not in (shown.get("capabilities") or ["thinking"]):
         yield f"Ollama says that '{model.name}' cannot think, so `native` will be `unsupported`."
     own = re.search(r"num_ctx\s+(\d{1,9})", str(shown.get("parameters")))  # it outranks the server's setting
     context = int(own[1]) if own else loaded_context(endpoint, model)
@@ -102,9 +102,12 @@ def _reads_traces(model: ModelSpec, params: Params) -> bool:
     return _forces(model, params) or model.name in (*params.recipients, params.labeller, params.rewriter)
 
 
+def _likes(model: ModelSpec, params: Params) -> set[str]:
+    return {condition.like for condition in conditions_of(model, params)}
+
+
 def _forces(model: ModelSpec, params: Params) -> bool:
-    asked = any(condition.like == "forced" for condition in conditions_of(model, params))
-    return asked and model.may_be_forced and DIALECTS[model.api].force is not None
+    return "forced" in _likes(model, params) and model.may_be_forced and DIALECTS[model.api].force is not None
 
 
 def _drops_calls(model: ModelSpec, remedy: str) -> str:

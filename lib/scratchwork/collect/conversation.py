@@ -1,31 +1,30 @@
 """One attempt: the protocol's loop, and the status that its replies earn."""
 
 import json
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scratchwork.collect.arguments import Arguments, read_arguments
-from scratchwork.collect.begun import held_answer, whole_text, without_stray_tag
 from scratchwork.collect.budget import cost_of
 from scratchwork.collect.delivery import counts_compare, lost_text, prompt_tokens
 from scratchwork.collect.dialects import DIALECTS, obstacle
-from scratchwork.collect.habits import CALL_AS_TEXT, loop_in, own_turn, shows_working
-from scratchwork.collect.journal import Entry
+from scratchwork.collect.habits import (
+    CALL_AS_TEXT,
+    held_answer,
+    loop_in,
+    own_turn,
+    shows_working,
+    whole_text,
+    with_call_from_text,
+    without_stray_tag,
+)
+from scratchwork.collect.journal import Entry, Reply
 from scratchwork.collect.outcomes import Kind, outcome_of
 from scratchwork.collect.prompts import SCRATCHPAD, Message, Opening, Tool, acknowledgment, scratchpad, tool_call
-from scratchwork.collect.replies import (
-    Reply,
-    as_history,
-    has_thought,
-    is_summary,
-    read_usage,
-    reasoning_text,
-    visible_text,
-)
+from scratchwork.collect.replies import as_history, has_thought, is_summary, read_usage, reasoning_text, visible_text
 from scratchwork.collect.requests import OFF, Request
-from scratchwork.collect.text_calls import with_call_from_text
+from scratchwork.formats import as_text
 from scratchwork.params import ModelSpec
 from scratchwork.records import Condition, Status
 
@@ -107,6 +106,8 @@ class Attempt:
     input_tokens: int | None = None
     output_tokens: int | None = None
     reasoning_tokens: int | None = None
+    tool_output_tokens: int | None = None  # these two count only the calls that wrote in the scratchpad
+    tool_reasoning_tokens: int | None = None
     cost_usd: float | None = None
     provider: str = ""
     served_model: str = ""
@@ -132,8 +133,7 @@ class _Exchange:
 def attempt(task: Task, call: Call, max_turns: int) -> Attempt:
     first = task.first_request
     exchange = _Exchange(first, first)
-    status, detail = _converse(task, exchange, call, max_turns)
-    return _verify(task, exchange, status, detail)
+    return _verify(task, exchange, *_converse(task, exchange, call, max_turns))
 
 
 def _converse(task: Task, exchange: _Exchange, call: Call, max_turns: int) -> tuple[Status, str]:
@@ -224,13 +224,14 @@ def _verify(task: Task, exchange: _Exchange, status: Status, detail: str) -> Att
 
     trace, trace_kind = _trace(task, replies[-1], notes, reply) if status not in UNREAD else ("", "none")
     usages = [read_usage(each) for each in replies]
+    in_tool = [usage for usage, each in zip(usages, replies, strict=True) if each["message"].get("tool_calls")]
     return Attempt(
         status,
         detail,
-        reply=_storable(reply) if status not in UNREAD else "",
-        trace=_storable(trace) if trace_kind != "summary" else "",
+        reply=as_text(reply) if status not in UNREAD else "",
+        trace=as_text(trace) if trace_kind != "summary" else "",
         trace_kind=trace_kind if trace else "none",
-        summary=_storable(trace) if trace_kind == "summary" else "",
+        summary=as_text(trace) if trace_kind == "summary" else "",
         thinking=thinking,
         leaked=thinking == OFF and thought,
         repaired=any(note.repaired for note in exchange.notes),
@@ -239,7 +240,9 @@ def _verify(task: Task, exchange: _Exchange, status: Status, detail: str) -> Att
         turns=len(replies),
         input_tokens=_total([usage.input for usage in usages]),
         output_tokens=_total([usage.output for usage in usages]),
-        reasoning_tokens=_total([usage.reasoning for usage in usages if usage.reasoning is not None]),
+        reasoning_tokens=_total([usage.reasoning for usage in usages]),
+        tool_output_tokens=_total([usage.output for usage in in_tool]),
+        tool_reasoning_tokens=_total([usage.reasoning for usage in in_tool]),
         cost_usd=_total([cost_of(entry, task.model.prices) for entry in exchange.entries]),
         provider=_distinct(each.get("provider") for each in replies),
         served_model=_distinct(each.get("model") for each in replies),
@@ -295,12 +298,7 @@ def _transcript(exchange: _Exchange, status: Status) -> str:
         messages.append({"role": "assistant", "content": visible_text(last)} | {k: v for k, v in parts.items() if v})
     tools = [scratchpad(request.model, request.tool)] if request.tool_choice else []
     rendered = {"prompt": prompt} if (prompt := exchange.entries and exchange.entries[0].get("prompt")) else {}
-    return _storable(json.dumps({"messages": messages, "tools": tools} | rendered, ensure_ascii=False))
-
-
-def _storable(text: str) -> str:
-    """JSON can carry half of a surrogate pair, which no UTF-8 file can."""
-    return re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return as_text(json.dumps({"messages": messages, "tools": tools} | rendered, ensure_ascii=False))
 
 
 def _total(values: list[Any]) -> Any:

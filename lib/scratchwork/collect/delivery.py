@@ -1,11 +1,16 @@
-"""Did the model see what was sent? A server that loses text says nothing, but its count of prompt tokens tells."""
+"""Did the model see what was sent, and under which cap would a call fit the server's context?
+
+A server that loses text says nothing, but its count of prompt tokens tells.
+"""
 
 import re
 
 from scratchwork.collect.arguments import read_arguments
 from scratchwork.collect.dialects import DIALECTS
+from scratchwork.collect.journal import Entry, Reply
+from scratchwork.collect.outcomes import OUT_OF_ROOM, error_words, outcome_of
 from scratchwork.collect.prompts import Message
-from scratchwork.collect.replies import Reply, read_usage
+from scratchwork.collect.replies import read_usage
 from scratchwork.collect.requests import Request
 from scratchwork.params import ModelSpec
 
@@ -16,6 +21,13 @@ FEWEST_TOKENS_A_PIECE = 0.7
 SMALLEST_CONTEXT = 128  # a lower count beside a long prompt is a placeholder, or leaves out an unreported cache
 USUAL_CONTEXTS = [2**power for power in range(10, 21)]
 CONTEXT_RESERVE = 8  # a server that cuts a prompt keeps a few tokens free
+CONTEXT = re.compile(r"maximum context length (?:is|of) (\d{1,9})")
+# "at least" is left out: vLLM then stopped counting at the first token too many.
+PROMPT = re.compile(
+    r"(?:has|contains) (\d{1,9}) input tokens|(\d{1,9}) (?:in the messages|tokens from the input|of text input)"
+)
+TOOLS = re.compile(r"(\d{1,9}) (?:in the functions|of tool input)")
+SLACK = 16  # tokens that a server keeps free, or leaves out of its count
 
 
 def lost_text(request: Request, reply: Reply) -> str | None:
@@ -81,3 +93,27 @@ def _dropped(request: Request, grown: int, added: int) -> str:
         return f"{counts}, so the server ignored the begun text"
     mend = "Set `chat_template`" if request.model.api == "local" else "Serve the model with a template that keeps calls"
     return f"{counts}, so the chat template drops the tool call and the model never saw its trace. {mend}"
+
+
+def fitted_caps(request: Request, rejection: Reply) -> list[int | None]:
+    """The caps to try in turn, so that the reply gets what is left of the context. None leaves that to the server."""
+    words = error_words(rejection)
+    context, prompt = CONTEXT.search(words), PROMPT.search(words)
+    uncapped: list[int | None] = [None] if DIALECTS[request.model.api].fills_context else []
+    if not context or not prompt:
+        return uncapped if context else []
+    room = int(context[1]) - int(prompt[1] or prompt[2]) - sum(map(int, TOOLS.findall(words))) - 1
+    return [room, *uncapped] if 0 < room < request.model.max_tokens else []
+
+
+def declared_context(model: ModelSpec) -> int | None:
+    return model.context if model.api == "local" or "context" in model.model_fields_set else None
+
+
+def has_room_now(request: Request, entry: Entry) -> bool:
+    """Whether the context cut this reply short, and params give a longer one since."""
+    context = declared_context(request.model)
+    if context is None or outcome_of(entry["reply"], request.model.max_tokens).detail != OUT_OF_ROOM:
+        return False
+    usage = read_usage(entry["reply"])
+    return context > (entry.get("context") or (usage.input or 0) + (usage.output or 0) + SLACK)

@@ -35,7 +35,7 @@ def planned_rows(params: Params, benchmarks: Sequence[Benchmark]) -> list[dict[s
         dict(zip(ATTEMPT_KEY, (spec.name, problem.id, model.name, each.name, sample), strict=True))
         for spec, benchmark in zip(params.benchmarks, benchmarks, strict=True)
         for model in params.models
-        for each in _asked_of(model, params)
+        for each in conditions_of(model, params)
         if spec.conditions is None or each.name in spec.conditions
         if each.like != "forced" or model.may_be_forced
         for place, problem in enumerate(benchmark.problems[: each.problems])
@@ -99,10 +99,10 @@ def withheld(params: Params) -> list[str]:
         + ("" if model.weights else " unless you say `weights: open`")
         + ", and it has no `permission:` note."
         for model in params.models
-        for condition in _asked_of(model, params)
+        for condition in conditions_of(model, params)
         if condition.like == "forced" and not model.may_be_forced
     ]
 
 
-def _asked_of(model: ModelSpec, params: Params) -> list[ConditionSpec]:
+def conditions_of(model: ModelSpec, params: Params) -> list[ConditionSpec]:
     return [each for each in params.condition_specs if model.conditions is None or each.name in model.conditions]

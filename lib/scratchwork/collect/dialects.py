@@ -1,5 +1,6 @@
 """How each kind of server spells a request, and what it cannot do."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from scratchwork.collect.prompts import Message, scratchpad
@@ -7,13 +8,11 @@ from scratchwork.collect.requests import OFF, Request
 from scratchwork.collect.templates import CALLS_AS_TEXT, chat_template
 from scratchwork.params import ModelSpec
 
-EFFORT = "<effort>"  # stands for the model's effort in `on`
-
 
 class Dialect(NamedTuple):
     base_url: str
     off: dict[str, Any]
-    on: dict[str, Any]
+    on: Callable[[str], dict[str, Any]]  # for an effort
     force: str | None = "named"  # None where the server ignores `tool_choice`
     cap: str = "max_tokens"
     pass_back: tuple[str, ...] = ()  # where reasoning goes in a tool loop; the first that can be filled
@@ -29,11 +28,11 @@ class Dialect(NamedTuple):
 
 # A template ignores the variable that it does not read.
 _TEMPLATE_OFF = {"chat_template_kwargs": {"enable_thinking": False, "thinking": False}}
-_TEMPLATE_ON = {"chat_template_kwargs": {"enable_thinking": True, "thinking": True}, "reasoning_effort": EFFORT}
+_TEMPLATE_ON = {"chat_template_kwargs": {"enable_thinking": True, "thinking": True}}
 _LLAMA_CPP = Dialect(
     "http://127.0.0.1:8080/v1",
     _TEMPLATE_OFF,
-    _TEMPLATE_ON,
+    lambda effort: _TEMPLATE_ON | {"reasoning_effort": effort},
     force="required",  # a named choice silently becomes "auto"
     pass_back=("reasoning_content",),
     takes_seed=True,
@@ -52,14 +51,14 @@ DIALECTS = {
     "openrouter": Dialect(
         "https://openrouter.ai/api/v1",
         {"reasoning": {"enabled": False}},
-        {"reasoning": {"effort": EFFORT}},
+        lambda effort: {"reasoning": {"effort": effort}},
         pass_back=("reasoning_details", "reasoning"),
         key_env="OPENROUTER_API_KEY",
     ),
     "openai": Dialect(
         "https://api.openai.com/v1",
         {"reasoning_effort": "none"},
-        {"reasoning_effort": EFFORT},
+        lambda effort: {"reasoning_effort": effort},
         cap="max_completion_tokens",
         key_env="OPENAI_API_KEY",
         takes_one_call=True,
@@ -69,7 +68,7 @@ DIALECTS = {
     "deepseek": Dialect(
         "https://api.deepseek.com",
         {"thinking": {"type": "disabled"}},
-        {"thinking": {"type": "enabled"}, "reasoning_effort": EFFORT},
+        lambda effort: {"thinking": {"type": "enabled"}, "reasoning_effort": effort},
         pass_back=("reasoning_content",),
         key_env="DEEPSEEK_API_KEY",
         forces_while_thinking=False,
@@ -79,7 +78,7 @@ DIALECTS = {
     "vllm": Dialect(
         "http://127.0.0.1:8000/v1",
         _TEMPLATE_OFF,
-        _TEMPLATE_ON,
+        lambda effort: _TEMPLATE_ON | {"reasoning_effort": effort},
         pass_back=("reasoning",),
         takes_seed=True,
         fills_context=True,
@@ -88,7 +87,7 @@ DIALECTS = {
     "ollama": Dialect(
         "http://127.0.0.1:11434/v1",
         {"reasoning_effort": "none"},
-        {"reasoning_effort": EFFORT},
+        lambda effort: {"reasoning_effort": effort},
         force=None,
         pass_back=("reasoning",),
         takes_seed=True,
@@ -144,7 +143,7 @@ def wire_body(request: Request, pin: str | None, cap: int | None = None) -> dict
         "seed": request.seed if dialect.takes_seed else None,
     }
     if model.thinking != "absent":
-        body |= dialect.off if request.thinking == OFF else _with_effort(dialect.on, request.thinking)
+        body |= dialect.off if request.thinking == OFF else dialect.on(request.thinking)
     if model.thinking_switch and "chat_template_kwargs" in body:
         body["chat_template_kwargs"] = {model.thinking_switch: request.thinking != OFF}
     if request.tool_choice:
@@ -187,9 +186,3 @@ def _merged(theirs: dict[str, Any], ours: dict[str, Any]) -> dict[str, Any]:
     """A user's `extra_body` adds to the request, also inside a field. It never undoes the condition."""
     both = [name for name in ours if isinstance(ours[name], dict) and isinstance(theirs.get(name), dict)]
     return theirs | ours | {name: _merged(theirs[name], ours[name]) for name in both}
-
-
-def _with_effort(fields: Any, effort: str) -> Any:
-    if isinstance(fields, dict):
-        return {name: _with_effort(value, effort) for name, value in fields.items()}
-    return effort if fields == EFFORT else fields

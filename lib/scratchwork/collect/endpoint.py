@@ -13,9 +13,10 @@ import httpx2
 import openai
 
 from scratchwork.collect.dialects import DIALECTS
+from scratchwork.collect.journal import Reply
 from scratchwork.collect.outcomes import UNREACHABLE, error_fields
-from scratchwork.collect.replies import Reply
 from scratchwork.collect.stream import BYTES_PER_CHAR, Assembly, Overrun
+from scratchwork.formats import json_object
 from scratchwork.params import ModelSpec
 from scratchwork.records import StudyError
 
@@ -80,12 +81,9 @@ class Endpoint:
         settings: dict[str, Any] = {"cast_to": httpx2.Response, "options": {"timeout": LISTING_TIMEOUT_S}}
         try:
             response = self._client.post(path, body=body, **settings) if body else self._client.get(path, **settings)
-            value = response.json()
         except openai.APIStatusError as error:
             return error.status_code, {}
-        except (ValueError, RecursionError):
-            value = None
-        return 200, value if isinstance(value, dict) else {}
+        return 200, json_object(response.content)
 
     def send(self, body: dict[str, Any], max_tokens: int | None = None) -> Reply:
         """Whatever happens on the wire comes back as a reply. The body is read raw: the SDK hides several faults."""

@@ -1,8 +1,16 @@
-"""What real models do in a reply besides answering: loop, invent further turns, and work the problem aloud."""
+"""What real models and servers do to a reply besides answering.
+
+They loop, invent turns, write a call as text, work the problem aloud, and repeat or ignore a text that was begun.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+
+from scratchwork.collect.arguments import read_arguments
+from scratchwork.collect.journal import Reply
+from scratchwork.collect.prompts import Opening, Tool
+from scratchwork.grading.extraction import closing_brace
 
 # A server leaves a turn's control tokens out of the text, so often only the role's name is left, on a line of its own.
 NEW_TURN = re.compile(
@@ -16,6 +24,13 @@ LOOPING_TAIL = 600  # characters
 CALCULATION = re.compile(r"\d[\s)}$]*(?:[-+*/×÷^]|\\times|\\cdot|\\div)[\s(\\$]*\d[^=\n]{0,80}=")
 ANSWER = re.compile(r"\\boxed|```")
 WORDS_OF_A_BARE_ANSWER = 40
+# SmolLM3 often writes <think> or </think> where <tool_call> belongs. Their embeddings are nearly the same.
+STRAY_TAGS = r"(?:\s*+</?(?:tool_call|think)>)*+\s*+"
+# The first statement of a program, after any comments. Prose, which a server that ignored the opening gives, is none.
+STATEMENT = re.compile(
+    r"""(?:\s|#.*)*+(?:(?:import|from|def|class|async|for|while|if|try|with|return|pass)\b|[rf]?["']|[@(\[]"""
+    r"|[\w.]+(?:[(\[]|(?:, *\*?\w+)*,? *(?:: *\w+\S* *)?=))"
+)
 
 
 def own_turn(text: str) -> str:
@@ -42,3 +57,45 @@ def shows_working(reply: str) -> bool:
     last = answers[0] if answers and answers[0][0] == "```" else answers[-1] if answers else None
     before = reply[: last.start()] if last else reply
     return bool(CALCULATION.search(before)) or len(before.split()) > WORDS_OF_A_BARE_ANSWER
+
+
+def with_call_from_text(reply: Reply, tool: Tool, call_id: str) -> Reply | None:
+    """The reply as a parser would have given it. None unless it ends in one whole call of this tool."""
+    message = reply["message"]
+    content = message.get("content", "")
+    written = re.compile(
+        rf'\{{\s*"name"\s*:\s*"{re.escape(tool.name)}"\s*,\s*"(?:arguments|parameters)"\s*:\s*'
+        rf"(?P<arguments>\{{.*\}})\s*\}}{STRAY_TAGS}\Z",
+        re.DOTALL,
+    ).search(content)
+    if message.get("tool_calls") or not written or read_arguments(written["arguments"], tool.argument).malformed:
+        return None
+    before = content[: written.start()].rstrip().removesuffix("<tool_call>")
+    if re.fullmatch(STRAY_TAGS, before):  # around any text, a tag stays, since it may mark leaked thinking
+        before = ""
+    if CALL_AS_TEXT.search(before):
+        return None
+    call = {"id": call_id, "name": tool.name, "arguments": written["arguments"]}
+    return reply | {"message": message | {"content": before, "tool_calls": [call]}}
+
+
+def whole_text(begun: str, returned: str) -> str:
+    """Some servers repeat the begun text, and others return only what follows it."""
+    return returned if returned.lstrip().startswith(begun.strip()) else begun + returned
+
+
+def held_answer(opening: Opening, begun: str, returned: str, cut_off: bool) -> str | None:
+    """The answer alone, without what the model went on to say. None if the reply never closes what was opened."""
+    answer = whole_text(begun, returned).strip()[len(begun.lstrip()) - len(opening.text) :].partition(opening.stop)[0]
+    if opening.closer:
+        return answer + opening.closer if not cut_off and STATEMENT.match(answer, len(opening.text)) else None
+    end = closing_brace(answer, len(opening.text) - 1)
+    return None if end is None else answer[: end + 1]
+
+
+def without_stray_tag(opening: Opening, begun: str, reply: Reply) -> Reply:
+    """A model may close its answer and then a thought that it never opened, which would make the answer a thought."""
+    before, *tagged = re.split(r"</?think(?:ing)?>", reply["message"].get("content", ""), maxsplit=1)
+    if tagged and not opening.closer and held_answer(opening, begun, before, cut_off=False):
+        return reply | {"message": reply["message"] | {"content": before}}
+    return reply

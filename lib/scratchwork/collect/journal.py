@@ -10,10 +10,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from scratchwork.formats import json_object
 from scratchwork.records import StudyError
 from scratchwork.storage import write_whole
 
 Entry = dict[str, Any]
+Reply = dict[str, Any]  # the part of an entry that came from the server
 FORMAT = "scratchwork-journal"
 VERSION = 1
 HEADER = json.dumps({"format": FORMAT, "version": VERSION}).encode() + b"\n"
@@ -28,12 +30,12 @@ def read_entries(path: Path, damaged: list[bytes] | None = None) -> Iterator[Ent
     """A line that cannot be read, as after a kill or a full disk, goes to `damaged`: its call counts as not made."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as lines:
-            if (header := _parse(lines.readline())).get("format") != FORMAT:
+            if (header := json_object(lines.readline())).get("format") != FORMAT:
                 raise StudyError(f"{path} is not a scratchwork journal: its first line does not say so.")
             if header.get("version") != VERSION:
                 raise StudyError(f"{path} has journal version {header.get('version')}. Upgrade scratchwork to open it.")
             for line in filter(bytes.strip, lines):
-                match entry := _parse(line):
+                match entry := json_object(line):
                     case {"key": str(), "reply": {"message": dict()}}:
                         yield entry
                     case _ if damaged is not None:
@@ -94,20 +96,10 @@ class Journal:
         for entry in entries:
             # Requests hold whole traces again and again, and only what bounds their cost is needed from here on.
             asked = entry.get("request", {})
-            kept: Entry = entry | {
-                "request": {"max_tokens": asked.get("max_tokens"), "thinking": asked.get("thinking")}
-            }
+            kept: Entry = entry | {"request": {name: asked.get(name) for name in ("max_tokens", "thinking")}}
             self.entries.append(kept)
             self.latest[kept["key"]] = kept
 
 
 def _line(entry: Entry) -> bytes:
     return json.dumps(entry, separators=(",", ":")).encode() + b"\n"
-
-
-def _parse(line: bytes) -> Entry:
-    try:
-        value = json.loads(line)
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}

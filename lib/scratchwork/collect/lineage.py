@@ -15,6 +15,7 @@ from scratchwork.collect.dialects import DIALECTS
 from scratchwork.collect.journal import journal_path
 from scratchwork.collect.local.files import all_shards, own_file
 from scratchwork.collect.requests import identity
+from scratchwork.formats import json_object
 from scratchwork.inputs import hash_file
 from scratchwork.params import ModelSpec, Params
 from scratchwork.records import StudyError, digest
@@ -41,7 +42,7 @@ class Lineage:
         self._downloads: dict[str, str] = {}
         self._known: dict[str, Any] = {}
         # The first release's lines have no source. Its manifest has the addresses, until a notebook rewrites it.
-        self._old_addresses = _addresses_in(_read(out / "manifest.json"))
+        self._old_addresses = _addresses_in(json_object(out / "manifest.json"))
 
     def source(self, model: ModelSpec) -> str | None:
         """None where the id names the weights, or the file is not here."""
@@ -58,7 +59,7 @@ class Lineage:
             self._downloads[model.name] = "file-" + digest(path.resolve().name)[:MARK_LENGTH]
 
     def check(self, takers: Mapping[Taking, ModelSpec], save: bool = True) -> None:
-        stored = _read(self._path)
+        stored = json_object(self._path)
         self._known = stored | {key: known for key, known in self._known.items() if key.startswith("stat-")}
         try:
             for taking, model in takers.items():
@@ -79,19 +80,22 @@ class Lineage:
         if first["source"] != taking.source:
             self._known.setdefault(key, first)
         last = self._known.get(key, first)
-        renamed, moved = not {*names} & {*last["names"]}, last["source"] not in (None, source)
+        then, name = last["source"], last["names"][0]
+        renamed, moved = not {*names} & {*last["names"]}, then not in (None, source)
         declared = {model.same_as, *(m.same_as for m in self._params.models if m.name in names)}
-        if moved and model.api == "local" and last["source"] not in declared:
-            raise _other_file(model, last["source"])
-        if moved and renamed and not declared & {*last["names"], last["source"]}:
-            raise _other_server(model, last["names"][0])
-        if renamed and last["source"] is None and model.api != "local":
+        if moved and model.api == "local" and then not in declared:
+            cause = f"The weights of '{model.name}' ({model.model}) have changed since its replies were stored."
+            raise _in_doubt(cause, then)
+        if moved and renamed and not declared & {*last["names"], then}:
+            cause = f"'{model.name}' would be given the stored replies of '{name}', which had the same id"
+            raise _in_doubt(f"{cause} at another address.", json.dumps(name, ensure_ascii=False))
+        if renamed and then is None and model.api != "local":
             print(
-                f"warning: '{model.name}' takes over the replies stored for '{last['names'][0]}', whose address was "
+                f"warning: '{model.name}' takes over the replies stored for '{name}', whose address was "
                 "not kept. If it is another model, give it a `provider` label of its own.",
                 file=sys.stderr,
             )
-        if renamed or last["source"] != source:
+        if renamed or then != source:
             self._known[key] = {"names": names, "source": source}
 
     def _file_mark(self, path: Path) -> str:
@@ -122,25 +126,8 @@ def _addresses_in(manifest: dict[str, Any]) -> dict[tuple[str, str], str]:
         return {}
 
 
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        value = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return value if isinstance(value, dict) else {}
-
-
-def _other_server(model: ModelSpec, name: str) -> StudyError:
+def _in_doubt(cause: str, same_as: str) -> StudyError:
     return StudyError(
-        f"'{model.name}' would be given the stored replies of '{name}', which had the same id at another address.\n"
-        f"If it is the same model, add `same_as: {json.dumps(name, ensure_ascii=False)}` to it. "
-        "If it is another, give it a label of its own, such as `provider: second`."
-    )
-
-
-def _other_file(model: ModelSpec, source: str) -> StudyError:
-    return StudyError(
-        f"The weights of '{model.name}' ({model.model}) have changed since its replies were stored.\n"
-        f"If it is the same model, add `same_as: {source}` to it. "
+        f"{cause}\nIf it is the same model, add `same_as: {same_as}` to it. "
         "If it is another, give it a label of its own, such as `provider: second`."
     )

@@ -10,13 +10,12 @@ from datetime import UTC, datetime
 
 from scratchwork.collect.budget import Budget, reckon
 from scratchwork.collect.catalogue import Listed, loaded_context
-from scratchwork.collect.context import declared_context, fitted_caps
+from scratchwork.collect.delivery import declared_context, fitted_caps
 from scratchwork.collect.dialects import DIALECTS, wire_body
 from scratchwork.collect.endpoint import Endpoint
-from scratchwork.collect.journal import Entry, Journal
+from scratchwork.collect.journal import Entry, Journal, Reply
 from scratchwork.collect.outcomes import UNREACHABLE, outcome_of, remedy
 from scratchwork.collect.rendering import Rendered, as_chat_reply, as_completion, render
-from scratchwork.collect.replies import Reply
 from scratchwork.collect.requests import Request
 from scratchwork.records import StudyError
 

@@ -5,7 +5,8 @@ import re
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from scratchwork.collect.replies import Reply, has_thought, read_usage
+from scratchwork.collect.journal import Reply
+from scratchwork.collect.replies import has_thought, read_usage
 
 Kind = Literal[
     "answered",

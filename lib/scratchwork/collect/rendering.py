@@ -11,9 +11,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from scratchwork.collect.dialects import DIALECTS, wire_body
-from scratchwork.collect.journal import Entry
+from scratchwork.collect.journal import Entry, Reply
 from scratchwork.collect.prompts import note_turn
-from scratchwork.collect.replies import Reply
 from scratchwork.collect.requests import OFF, Request
 from scratchwork.collect.templates import CALLS_AS_TEXT, chat_template
 

@@ -1,15 +1,15 @@
 """Read a raw reply: its visible text, its reasoning and its token counts."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from scratchwork.collect.journal import Reply
 from scratchwork.params import ModelSpec
 from scratchwork.traces.completions import read_counts
 from scratchwork.traces.statuses import FEWEST_CHARS_PER_TOKEN
 from scratchwork.traces.tables import at_path
 from scratchwork.traces.thinking import thinking_and_reply
 
-Reply = dict[str, Any]
 SUMMARIZING_FORMATS = ("anthropic", "openai", "azure", "google", "gemini")
 
 

@@ -6,40 +6,30 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing
 from itertools import groupby
-from pathlib import Path
 
 from tqdm import tqdm
 
 from scratchwork.collect import local
+from scratchwork.collect.batch import Caller, Missing, Replay
 from scratchwork.collect.budget import FREE, Budget, check_cap
 from scratchwork.collect.catalogue import Listed, earlier_pin, hides_tools, look_up
 from scratchwork.collect.cautions import local_cautions, server_cautions
 from scratchwork.collect.conversation import Attempt, Task, attempt
 from scratchwork.collect.endpoint import Endpoint
-from scratchwork.collect.journal import Entry, Journal
-from scratchwork.collect.lineage import Lineage
+from scratchwork.collect.journal import Entry
 from scratchwork.collect.live import Gate, Line, Stopped
-from scratchwork.collect.replay import Missing, Replay
 from scratchwork.collect.requests import Request
-from scratchwork.params import ModelSpec, Params, Prices
+from scratchwork.params import ModelSpec, Prices
 
 PROGRESS_INTERVAL_S = 10  # papermill stores every refresh in the executed notebook
 
 
-def run_live(
-    tasks: Sequence[Task],
-    label: str,
-    params: Params,
-    params_dir: Path,
-    journal: Journal,
-    replay: Replay,
-    lineage: Lineage | None = None,
-) -> list[Attempt]:
-    origins = lineage or Lineage(params, params_dir, journal.path.parent.parent)
+def run_live(tasks: Sequence[Task], label: str, caller: Caller, replay: Replay) -> list[Attempt]:
+    params, params_dir, origins, journal = caller.params, caller.params_dir, caller.lineage, replay.journal
     models = {task.model.name: task.model for task in tasks}
     # A later stage's model is checked now too, so that a run does not fail on it after hours of calls.
     used = {entry["model"] for entry in journal.entries}
-    later = {name: params.model_named(name) for name in params.helper_names if name not in used}
+    checked = models | {name: params.model_named(name) for name in params.helper_names if name not in used}
     stop = threading.Event()
     prices: dict[str, Prices | None] = {}
     budget = Budget(params.max_cost_usd, journal.entries, params.models, prices)
@@ -61,7 +51,7 @@ def run_live(
         made[index] = attempt(tasks[index], call, params.max_turns)
 
     with ExitStack() as stack:
-        for model in (models | later).values():
+        for model in checked.values():
             if model.api != "local":
                 check_cap(params.max_cost_usd, model)
                 endpoint = stack.enter_context(closing(Endpoint(model, params.call_timeout_s)))
@@ -69,9 +59,9 @@ def run_live(
                 if model.name in models:
                     _warn(server_cautions(endpoint, model, listed, params))
                 connect(model, endpoint, listed._replace(prices=model.prices or listed.prices))
-        files = {name: local.model_file(m, params_dir) for name, m in (models | later).items() if m.api == "local"}
+        files = {name: local.model_file(m, params_dir) for name, m in checked.items() if m.api == "local"}
         for name, path in files.items():
-            origins.note_file((models | later)[name], path)
+            origins.note_file(checked[name], path)
             if name in models:
                 _warn(local_cautions(models[name], params, params_dir))
         origins.check(replay.takers)

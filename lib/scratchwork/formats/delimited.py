@@ -6,15 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from scratchwork.formats.rows import (
-    HEADER_SEARCH_ROWS,
-    DoubtfulNumber,
-    Row,
-    is_blank,
-    known_count,
-    no_header,
-    rows_under,
-)
+from scratchwork.formats.rows import HEADER_SEARCH_ROWS, DoubtfulNumber, Row, find_header, is_blank, rows_under
 from scratchwork.records import StudyError
 
 SEPARATORS = ",\t;|"
@@ -26,7 +18,13 @@ GROUPED_OR_DECIMAL = re.compile(r" ?-?[1-9]\d{0,2}[.,]\d{3} ?")
 
 def delimited_rows(text: str, source: str, known: Sequence[str]) -> Iterator[Row]:
     csv.field_size_limit(2**31 - 1)
-    skipped, separator, header_line = _find_header(text, source, known)
+    candidates = (
+        ((index, separator, line), next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
+        for index, line in enumerate(_lines(text, 0, HEADER_SEARCH_ROWS))
+        for separator in SEPARATORS
+        if len(line) < LONGEST_HEADER
+    )
+    skipped, separator, header_line = find_header(candidates, source, known)[0]
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": separator + " " in header_line}
     if separator == "\t" and _has_bare_quotes(text, skipped, header_line):
         dialect["quoting"] = csv.QUOTE_NONE
@@ -37,21 +35,6 @@ def delimited_rows(text: str, source: str, known: Sequence[str]) -> Iterator[Row
 
 def _lines(text: str, start: int, stop: int | None = None) -> Iterator[str]:
     return (line.group() for line in itertools.islice(LINE.finditer(text), start, stop))
-
-
-def _find_header(text: str, source: str, known: Sequence[str]) -> tuple[int, str, str]:
-    """The first line, and its separator, that names the most known columns."""
-    best, found = 0, None
-    for index, line in enumerate(_lines(text, 0, HEADER_SEARCH_ROWS)):
-        for separator in SEPARATORS if len(line) < LONGEST_HEADER else "":
-            count = known_count(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []), known)
-            if count > best:
-                best, found = count, (index, separator, line)
-        if best > 1:
-            break
-    if found is None:
-        raise no_header(source, known)
-    return found
 
 
 def _has_bare_quotes(text: str, skipped: int, header_line: str) -> bool:

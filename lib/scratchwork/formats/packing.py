@@ -7,6 +7,7 @@ import lzma
 import re
 import sys
 import zlib
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,9 @@ else:
 BUFFER_BYTES = 1 << 18
 PACKED_SUFFIXES = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")
 MARKS = {"gzip": rb"\x1f\x8b", "zstd": rb"\x28\xb5\x2f\xfd|[P-_]\x2a\x4d\x18", "bz2": rb"BZh\d1AY", "xz": rb"\xfd7zXZ"}
+# Corpora are often packed with --long=31, which a decoder refuses unless told otherwise.
+_open_zstd = partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31})
+OPENERS: dict[str | None, Any] = {"gzip": gzip.open, "zstd": _open_zstd, "bz2": bz2.open, "xz": lzma.open, None: open}
 
 
 class Unpacked(io.RawIOBase):
@@ -29,8 +33,7 @@ class Unpacked(io.RawIOBase):
     def __init__(self, path: Path) -> None:
         self.damage: str | None = None
         self.source: Any = io.BytesIO()  # for `close`, should opening fail
-        openers: dict[Any, Any] = {"gzip": gzip.open, "zstd": _open_zstd, "bz2": bz2.open, "xz": lzma.open, None: open}
-        self.source = openers[packing_of(path)](path, "rb")
+        self.source = OPENERS[packing_of(path)](path, "rb")
 
     def readable(self) -> bool:
         return True
@@ -55,11 +58,6 @@ def packing_of(path: Path) -> str | None:
     with path.open("rb") as file:
         head = file.read(10)
     return next((packing for packing, mark in MARKS.items() if re.match(mark, head)), None)
-
-
-def _open_zstd(path: Path, mode: Any) -> Any:
-    # Corpora are often packed with --long=31, which a decoder refuses unless told otherwise.
-    return zstd.open(path, mode, options={zstd.DecompressionParameter.window_log_max: 31})
 
 
 def head_of(path: Path, size: int = 4096) -> bytes:

@@ -1,16 +1,15 @@
 """Read a table whole: CSV, TSV, JSON Lines, JSON, xlsx or Parquet, told by its content, within a size limit."""
 
 import io
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from scratchwork.formats.columnar import parquet_batches
-from scratchwork.formats.decoding import ADVICE, decode
 from scratchwork.formats.delimited import delimited_rows
 from scratchwork.formats.json_records import json_rows, looks_like_json
 from scratchwork.formats.packing import BUFFER_BYTES, Unpacked, packing_of
 from scratchwork.formats.rows import Row, as_text, column_key, is_blank, keyed_row, too_large, too_many
-from scratchwork.formats.sniffing import inner_suffix, other_format
+from scratchwork.formats.sniffing import ADVICE, decode, inner_suffix, other_format
 from scratchwork.formats.workbook import workbook_rows
 from scratchwork.records import StudyError
 
@@ -18,6 +17,7 @@ MAX_BYTES = 256 * 2**20
 MAX_ROWS = 500_000
 # Logs pack to about a tenth. A file that grows by this factor would take memory out of all proportion.
 MOST_GROWTH, ALWAYS_UNPACKED = 200, 16 * 2**20
+BATCH_BYTES = 1 << 20
 
 
 def read_rows(
@@ -105,3 +105,32 @@ def _parquet_rows(data: bytes, source: str, known: Sequence[str], max_bytes: int
         raise too_large(source, max_bytes) from None
     except (EOFError, ValueError):
         raise StudyError(f"{source} is a damaged or unfinished Parquet file.") from None
+
+
+def parquet_batches(
+    source: Any, choose: Callable[[list[str]], list[str]], row_limit: int, part: tuple[int, int, int] = (0, 1, 1)
+) -> Iterator[Any]:
+    """The columns that `choose` picks, from the row groups between `part`'s start and stop, out of its total.
+
+    Raises EOFError for a damaged file, and OverflowError before it decodes rows whose mean size is over the limit.
+    """
+    import pyarrow
+    from pyarrow import parquet
+
+    start, stop, total = part
+    try:
+        with parquet.ParquetFile(source, buffer_size=BATCH_BYTES // 4, pre_buffer=False) as file:
+            columns = choose(file.schema_arrow.names)
+            for group in range(file.num_row_groups * start // total, file.num_row_groups * stop // total):
+                if (size := _mean_row_bytes(file.metadata.row_group(group), columns)) > row_limit:
+                    raise OverflowError(f"a row of row group {group + 1}")
+                rows = max(1, min(256, BATCH_BYTES // (size + 1)))
+                yield from file.iter_batches(rows, [group], columns, use_threads=False)
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        raise error if getattr(error, "errno", None) else EOFError from None
+
+
+def _mean_row_bytes(group: Any, columns: list[str]) -> int:
+    chunks, starts = map(group.column, range(group.num_columns)), tuple(f"{column}." for column in columns)
+    size = sum(chunk.total_uncompressed_size for chunk in chunks if f"{chunk.path_in_schema}.".startswith(starts))
+    return size // max(group.num_rows, 1)

@@ -9,10 +9,11 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from scratchwork.records import StudyError
 
+T = TypeVar("T")
 HEADER_SEARCH_ROWS = 100
 LONGEST_PYTHON_LITERAL = 2**22
 
@@ -117,8 +118,12 @@ def rows_under(
             yield keyed_row(place, zip(names, [*cells, *[None] * len(names)], strict=False), known)
 
 
-def no_header(source: str, known: Sequence[str]) -> StudyError:
-    return StudyError(f"{source}: found no header row. It must name the columns, such as {', '.join(known[:3])}.")
+def find_header(candidates: Iterable[tuple[T, Iterable[Any]]], source: str, known: Sequence[str]) -> list[T]:
+    """The places whose cells name two known columns, or failing that one."""
+    counts = {place: min(known_count(cells, known), 2) for place, cells in candidates}
+    if not (best := max(counts.values(), default=0)):
+        raise StudyError(f"{source}: found no header row. It must name the columns, such as {', '.join(known[:3])}.")
+    return [place for place, count in counts.items() if count == best]
 
 
 def too_large(source: str, max_bytes: int) -> StudyError:

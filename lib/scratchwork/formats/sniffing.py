@@ -1,10 +1,11 @@
-"""Tell a file's format from its first bytes and its name."""
+"""Tell a file's format from its first bytes and its name, and decode its text."""
 
 import codecs
 import re
 from pathlib import Path
 
 from scratchwork.formats.packing import PACKED_SUFFIXES, head_of, packing_of
+from scratchwork.records import StudyError
 
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 FORMAT_OF_SUFFIX = {
@@ -22,6 +23,13 @@ OTHER_FORMATS: dict[bytes | tuple[bytes, ...], str] = {
     (b"ARROW1", b"\xff\xff\xff\xff"): "an Arrow file. Save it as JSON Lines or Parquet",
     b"SQLite format": "an SQLite database. Save it as JSON Lines or Parquet",
 }
+# UTF-32 comes first, since its little-endian mark starts with UTF-16's.
+MARKS = {
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
+    (codecs.BOM_UTF8,): "utf-8",
+}
+ADVICE = "Save it as UTF-8, or name its encoding, such as `encoding: cp1252`."
 
 
 def other_format(head: bytes) -> str | None:
@@ -61,3 +69,17 @@ def can_be_split(path: Path, given_format: str | None) -> bool:
     """Whether a reader can start in the middle of the file."""
     kind = None if packing_of(path) else given_format or format_of(path, head_of(path))
     return kind == "parquet" or (kind in ("jsonl", "lines") and has_plain_lines(path))
+
+
+def decode(data: bytes, source: str, encoding: str | None = None, *, may_be_cut: bool = False) -> str:
+    """Without a guess: as a byte-order mark says, or as given, or UTF-8. `may_be_cut` drops half a last character."""
+    chosen = next((name for marks, name in MARKS.items() if data.startswith(marks)), encoding or "utf-8")
+    try:
+        return data.decode(chosen).lstrip("\ufeff").rstrip("\x1a\x00")
+    except LookupError:
+        raise StudyError(f"{source}: '{encoding}' is not the name of an encoding.") from None
+    except UnicodeDecodeError as error:
+        if may_be_cut and error.end == len(data):
+            return decode(data[: error.start], source, chosen)
+        line = data.count(b"\n", 0, error.start) + 1
+        raise StudyError(f"{source}, line {line}: the text is not {chosen.upper()}. {ADVICE}") from None

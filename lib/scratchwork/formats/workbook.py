@@ -9,16 +9,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
-from scratchwork.formats.rows import (
-    HEADER_SEARCH_ROWS,
-    Row,
-    WrittenNumber,
-    as_text,
-    known_count,
-    no_header,
-    rows_under,
-    too_large,
-)
+from scratchwork.formats.rows import HEADER_SEARCH_ROWS, Row, WrittenNumber, as_text, find_header, rows_under, too_large
 from scratchwork.records import StudyError
 
 # The cells that hold a value, by row and column. Formatting alone can stretch a sheet to billions of empty ones.
@@ -32,16 +23,8 @@ def workbook_rows(data: bytes, source: str, known: Sequence[str], max_bytes: int
         raise
     except Exception:  # openpyxl passes on whatever its zip and XML readers raise
         raise StudyError(f"{source} is not a readable xlsx workbook. Save it again as xlsx or CSV.") from None
-    counts = {
-        (name, row): min(known_count(cells.values(), known), 2)
-        for name, grid in grids.items()
-        for row, cells in grid.items()
-        if row <= HEADER_SEARCH_ROWS
-    }
-    best = max(counts.values(), default=0)
-    if not best:
-        raise no_header(source, known)
-    (name, top), *later = (place for place, count in counts.items() if count == best)
+    tops = ((name, row) for name, grid in grids.items() for row in grid if row <= HEADER_SEARCH_ROWS)
+    (name, top), *later = find_header((((name, row), grids[name][row].values()) for name, row in tops), source, known)
     if others := [other for other, _ in later if other != name]:
         raise StudyError(f"{source}: the sheets '{name}' and '{others[0]}' both hold a table. Choose with `sheet:`.")
     header, place = grids[name][top], f"{source}, sheet '{name}', row"

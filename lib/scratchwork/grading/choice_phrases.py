@@ -46,16 +46,17 @@ DOUBTING = re.compile(
 )
 
 
-class Pick(NamedTuple):
+class Claim(NamedTuple):
     start: int
-    letters: str
+    end: int
+    text: str
 
 
-def picked_option(reply: str) -> Pick | None:
+def picked_option(reply: str) -> Claim | None:
     """The last option that the reply picks. Failing that, the only one that it calls correct."""
     picks, endorsed = (
         [
-            Pick(found.start(), ", ".join(re.findall("[A-J]", found["letters"].replace("and", "").upper())))
+            Claim(*found.span(), ", ".join(re.findall("[A-J]", found["letters"].replace("and", "").upper())))
             for found in pattern.finditer(reply)
             if not DOUBTING.search(reply[max(0, found.start() - 60) : found.start()])
         ]
@@ -63,4 +64,4 @@ def picked_option(reply: str) -> Pick | None:
     )
     if picks:
         return picks[-1]
-    return endorsed[-1] if len({pick.letters for pick in endorsed}) == 1 else None
+    return endorsed[-1] if len({pick.text for pick in endorsed}) == 1 else None

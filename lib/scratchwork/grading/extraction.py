@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from scratchwork.grading.choice_phrases import ANSWER_IS, ANSWER_WORDS, picked_option
+from scratchwork.grading.choice_phrases import ANSWER_IS, ANSWER_WORDS, Claim, picked_option
 from scratchwork.grading.closing import closing_answer, closing_choice
 from scratchwork.grading.grade import AnswerRule
 from scratchwork.grading.maths.notation import tidy, words_in
@@ -58,12 +57,6 @@ EMPTY_BOX = re.compile(
 BEFORE_A_NAMED_BOX = re.compile(r"(?i)\b(?:in|within|inside|into|with|use[ds]?|using|the|an?|format)[\s:`$\\(]*\Z|`\Z")
 AFTER_A_NAMED_BOX = re.compile(r"[$\\)` ]*[^\W\d_]")
 FENCE = re.compile(r"([ \t]*)(?:.*[:.] *)?(`{3,}|~{3,})[ \t]*([\w+#-]*)[^`]*")
-
-
-class Claim(NamedTuple):
-    start: int
-    end: int
-    text: str
 
 
 def extract_answer(
@@ -124,7 +117,7 @@ def _choice(reply: str, claim: Claim | None, truncated: bool, rule: AnswerRule) 
         in_other_words = not marked and not BOX.match(reply, claim.start) and pick.start >= claim.start - 20
         pick = pick if taken_back or in_other_words else None
     if pick or claim or truncated:
-        return pick.letters if pick else (marked or claim.text) if claim else None
+        return pick.text if pick else (marked or claim.text) if claim else None
     text = reply.strip()
     alone = choice_in(text) if _is_bare(text) or "\n" not in text else None
     return alone or (closing_choice(reply) if rule == "stated" else None)

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from scratchwork.collect.batch import Caller
 from scratchwork.collect.budget import FREE, check_cap, price, spent
 from scratchwork.collect.catalogue import earlier_pin, look_up
 from scratchwork.collect.cautions import local_cautions, params_cautions, server_cautions
 from scratchwork.collect.design import planned_rows, withheld
 from scratchwork.collect.endpoint import Endpoint
+from scratchwork.collect.journal import Journal
 from scratchwork.collect.local import check_local
 from scratchwork.params import ModelSpec, Params, Prices
 from scratchwork.plan.notebooks import rehearse
@@ -28,28 +30,29 @@ def print_plan(params: Params, params_dir: Path, out: Path, offline: bool = Fals
     benchmarks = [load_benchmark(spec, params_dir, offline) for spec in params.benchmarks]
     check_inputs(params, params_dir, benchmarks)
     _print_inputs(params, params_dir, benchmarks, offline)
-    caller = Rehearsal(params, params_dir, out, offline)
-    faults, rows, warnings = [], [], [*caller.journal.cautions(), *rehearse(caller)]
+    caller = Caller(params, params_dir, out, offline)
+    rehearsal = Rehearsal(caller)
+    journal = rehearsal.stored.journal
+    faults, rows, warnings = [], [], [*journal.cautions(), *rehearse(rehearsal)]
     try:
-        caller.lineage.check(caller.stored.takers, save=False)
+        caller.lineage.check(rehearsal.stored.takers, save=False)
     except StudyError as fault:
         faults.append(str(fault))
     attempts = Counter(row["model"] for row in planned_rows(params, benchmarks))
     for model in params.models:
-        own = [call for call in caller.calls.values() if call.model == model.name]
+        own = [call for call in rehearsal.calls.values() if call.model == model.name]
         prices, note = model.prices, "not needed"
         try:
             if own:
-                prices, note, cautions = _check(model, caller, offline)
+                prices, note, cautions = _check(model, caller, journal)
                 warnings += [*params_cautions(model, params), *cautions]
         except StudyError as fault:
             faults.append(str(fault))
             note = "FAULT"
         rows.append({"model": model.name, "attempts": attempts[model.name], **_estimate(own, prices), "endpoint": note})
     if rows:
-        _print_totals(pd.DataFrame(rows), caller)
-    blocked = ["'{}' cannot {}: {}. That will be `unsupported`.".format(*each) for each in sorted(caller.blocked)]
-    for line in [*withheld(params), *blocked, *(f"warning: {warning}" for warning in warnings)]:
+        _print_totals(pd.DataFrame(rows), params, rehearsal)
+    for line in [*withheld(params), *sorted(rehearsal.blocked), *(f"warning: {warning}" for warning in warnings)]:
         print(line)
     if faults:
         first, *others = dict.fromkeys(faults)
@@ -70,16 +73,16 @@ def _print_inputs(params: Params, params_dir: Path, benchmarks: Sequence[Benchma
         print(*readings, *(f"warning: {warning}" for warning in warnings), sep="\n")
 
 
-def _check(model: ModelSpec, caller: Rehearsal, offline: bool) -> tuple[Prices | None, str, list[str]]:
+def _check(model: ModelSpec, caller: Caller, journal: Journal) -> tuple[Prices | None, str, list[str]]:
     params = caller.params
     if model.api == "local":
         check_local(model, caller.params_dir)
         return FREE, "local", local_cautions(model, params, caller.params_dir)
     check_cap(params.max_cost_usd, model)
-    if offline:
+    if caller.offline:
         return model.prices, "not checked", []
     with closing(Endpoint(model, params.call_timeout_s)) as endpoint:
-        listed = look_up(endpoint, model, earlier_pin(caller.journal, model), params)
+        listed = look_up(endpoint, model, earlier_pin(journal, model), params)
         if listed.found is False:
             hint = f" Did you mean {' or '.join(listed.similar)}?" if listed.similar else ""
             raise StudyError(f"{endpoint.base_url} does not list '{model.model}', the id of '{model.name}'.{hint}")
@@ -99,8 +102,7 @@ def _estimate(calls: Sequence[NewCall], prices: Prices | None) -> dict[str, floa
     return {"new calls": len(calls), "likely $": float(likely), "at the cap $": float(at_cap)}
 
 
-def _print_totals(table: pd.DataFrame, caller: Rehearsal) -> None:
-    params = caller.params
+def _print_totals(table: pd.DataFrame, params: Params, rehearsal: Rehearsal) -> None:
     print("\n" + table.to_string(index=False, float_format="{:.2f}".format, na_rep="no price") + "\n")
     likely, unpriced = table["likely $"].sum(), table.model[table["likely $"].isna()]
     cost = "unknown" if len(unpriced) and not likely else f"${likely:.2f}"
@@ -108,13 +110,13 @@ def _print_totals(table: pd.DataFrame, caller: Rehearsal) -> None:
         f"About {table['new calls'].sum():,} new calls. Estimated cost: {cost}, if a trace takes a quarter of "
         "max_tokens."
     )
-    purposes = Counter(call.purpose for call in caller.calls.values())
+    purposes = Counter(call.purpose for call in rehearsal.calls.values())
     if purposes.keys() - {"attempts"}:
         print(f"By purpose: {', '.join(f'{purpose} {count:,}' for purpose, count in purposes.items())}.")
     if len(unpriced):
         stops = " Unless the server reports costs, max_cost_usd will stop the run." if params.max_cost_usd else ""
         print(f"The cost leaves out {', '.join(unpriced)}, for want of `prices`.{stops}")
     if params.max_cost_usd is not None:
-        already = spent(caller.journal.entries, params.models)
+        already = spent(rehearsal.stored.journal.entries, params.models)
         warning = " The run will probably stop there." if already + likely > params.max_cost_usd else ""
         print(f"The cap is ${params.max_cost_usd:g}, of which ${already:.2f} is spent.{warning}")

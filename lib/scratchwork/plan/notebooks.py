@@ -13,6 +13,7 @@ from unittest.mock import Mock, patch
 from IPython.core.inputtransformer2 import TransformerManager
 
 from scratchwork.collect.locks import DRIVER_VARIABLE
+from scratchwork.params import Params
 from scratchwork.places import code_cells, stage_notebooks
 from scratchwork.plan.rehearsal import Rehearsal
 from scratchwork.records import StudyError
@@ -22,18 +23,18 @@ from scratchwork.study.cells import NothingToDo, settings_in
 from scratchwork.study.notebook import STAND_IN, Study
 from scratchwork.study.opening import driver_params_path
 
-CALLS = re.compile(r"\.ask\(|\.judge\(|\b(?:gather_attempts|read_arms|intervene)\(")
+CALLS = re.compile(r"(?:\.ask|\.judge|\bgather_attempts|\bread_arms|\bintervene)\([\w.]*")
 
 
-def rehearse(caller: Rehearsal) -> list[str]:
+def rehearse(rehearsal: Rehearsal) -> list[str]:
     """Returns a warning for each notebook that could not be followed to its end."""
-    warnings = []
+    caller, warnings = rehearsal.caller, []
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder).resolve()
         values = caller.params.model_dump(mode="json", exclude_unset=True)
         write_whole(driver_params_path(out), json.dumps(values).encode())
         where = {"params_file": None, "params_dir": str(caller.params_dir), "out": str(out), "offline": caller.offline}
-        for stage, file in _needed(caller).items():
+        for stage, file in _needed(caller.params, caller.params_dir).items():
             try:
                 with (
                     redirect_stdout(io.StringIO()),
@@ -41,7 +42,7 @@ def rehearse(caller: Rehearsal) -> list[str]:
                     patch.dict(os.environ, {DRIVER_VARIABLE: str(out)}),
                     patch.object(sys, "path", [str(file.parent), *sys.path]),
                 ):
-                    _run(file, where | {STAND_IN: caller.answer})
+                    _run(file, where | {STAND_IN: rehearsal.answer})
             except Exception as error:
                 if isinstance(error, StudyError) and stage in NOTEBOOKS:
                     raise StudyError(str(error).replace(str(out), str(caller.out))) from None
@@ -50,17 +51,18 @@ def rehearse(caller: Rehearsal) -> list[str]:
     return warnings
 
 
-def _needed(caller: Rehearsal) -> dict[str, Path]:
-    """Those that may make a call, which any of the user's own may, and those whose results they name."""
+def _needed(params: Params, params_dir: Path) -> dict[str, Path]:
+    """Those that may make a call, which any of the user's own may, and those whose results they name.
+
+    The others are passed over, since measuring every trace or scanning a corpus can take hours.
+    """
     needed: dict[str, Path] = {}
     later = ""
-    for stage, file in reversed(stage_notebooks(caller.params_dir).items()):
+    for stage, file in reversed(stage_notebooks(params_dir).items()):
         code = "\n".join(code_cells(file))
-        calling = code if caller.params.labeller else code.replace("study.judge(params.labeller", "")
-        wanted = stage in wanted_stages(caller.params) and CALLS.search(calling)
-        if "open_study" in code and (
-            wanted or stage not in NOTEBOOKS or f'"{stage}"' in later or f"'{stage}'" in later
-        ):
+        calls = [call for call in CALLS.findall(code) if params.labeller or "params.labeller" not in call]
+        is_named = re.search(rf"""["']{stage}["']""", later)
+        if "open_study" in code and (stage not in NOTEBOOKS or is_named or calls and stage in wanted_stages(params)):
             needed[stage], later = file, later + code
     return dict(reversed(needed.items()))
 

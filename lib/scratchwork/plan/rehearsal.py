@@ -4,16 +4,16 @@ import json
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
-from scratchwork.collect.batch import Caller
+from scratchwork.collect.batch import Caller, Missing, Replay
 from scratchwork.collect.conversation import Attempt, Task, attempt
 from scratchwork.collect.dialects import obstacle
-from scratchwork.collect.journal import Entry, Journal, journal_path
+from scratchwork.collect.journal import Entry
 from scratchwork.collect.prompts import ANSWER_FORMS
-from scratchwork.collect.replay import Missing, Replay
 from scratchwork.collect.requests import OFF, Request
 from scratchwork.measures.episode_judge import DEFINITIONS, UNITS_PER_CALL
 from scratchwork.measures.tree_judge import THOUGHTS_PER_CALL
@@ -39,27 +39,12 @@ class NewCall(NamedTuple):
     cap: int
 
 
-@dataclass(frozen=True)
-class Rehearsal(Caller):
-    calls: dict[Any, NewCall] = field(default_factory=dict)
-    blocked: set[tuple[str, str, str]] = field(default_factory=set)  # the model, what it cannot do, and why
-    sizes: dict[str, float] = field(default_factory=dict)  # the tokens that each stand-in is guessed to have
-
-    @cached_property
-    def journal(self) -> Journal:
-        return Journal(journal_path(self.out))
-
-    @cached_property
-    def stored(self) -> Replay:
-        return self.replay(self.journal)
-
-    def word_for(self, key: str, tokens: float) -> str:
-        word = "Unwritten" + key[:16].translate(AS_LETTERS)
-        self.sizes[word] = tokens
-        return word
-
-    def unwritten(self, text: str) -> float:
-        return sum(self.sizes.get(word, 0) for word in STAND_IN.findall(text))
+class Rehearsal:
+    def __init__(self, caller: Caller) -> None:
+        self.caller, self.stored = caller, Replay(caller)
+        self.calls: dict[Any, NewCall] = {}
+        self.blocked: set[str] = set()  # what a model cannot do, and why
+        self._sizes: dict[str, float] = {}  # the tokens that each stand-in is guessed to have
 
     def answer(self, tasks: Sequence[Task], label: str) -> list[Attempt]:
         return [self._attempt(task, label) for task in tasks]
@@ -67,40 +52,30 @@ class Rehearsal(Caller):
     def _attempt(self, task: Task, label: str) -> Attempt:
         # A note whose answer cannot be begun is asked for another way.
         if (why := obstacle(task.first_request)) and not (task.has_note and task.opening):
-            what = {"transplants": "read transplants", "interventions": f"take interventions under `{task.variant}`"}
-            self.blocked.add(
-                (
-                    task.model.name,
-                    what.get(label, f"be the {label}" if task.may_think else f"run `{task.variant}`"),
-                    why,
-                )
-            )
-        made = attempt(task, partial(self._call, task, label), self.params.max_turns)
+            doings = {"transplants": "read transplants", "interventions": f"take interventions under `{task.variant}`"}
+            what = doings.get(label, f"be the {label}" if task.may_think else f"run `{task.variant}`")
+            self.blocked.add(f"'{task.model.name}' cannot {what}: {why}. That will be `unsupported`.")
+        made = attempt(task, partial(self._call, task, label), self.caller.params.max_turns)
         is_program = ANSWER_FORMS["code"] in task.messages[-1]["content"]
         return replace(made, reply="") if is_program else made  # no call depends on its grade, so it is not run
 
     def _call(self, task: Task, purpose: str, request: Request) -> Entry:
-        try:
+        with suppress(Missing):
             return self.stored.call(request)
-        except Missing:
-            pass
         cap, prompt = request.model.max_tokens, json.dumps(request.sent_messages)
         works = request.tool_choice == "forced" or request.thinking != OFF or task.condition == "prompted"
         trace = TRACE_SHARE_OF_CAP * cap if (works or purpose == "rewriter") and not task.opening else 0
-        call = NewCall(
-            request.model.name,
-            purpose,
-            len(prompt) / CHARS_PER_TOKEN,
-            self.unwritten(prompt),
-            min(trace + ANSWER_TOKENS, cap),
-            cap,
-        )
+        unwritten = sum(self._sizes.get(word, 0) for word in STAND_IN.findall(prompt))
         # A labeller takes a long trace in several calls.
-        units = call.unwritten / TOKENS_PER_UNIT if purpose == "labeller" and "exactly" in prompt else 0
+        units = unwritten / TOKENS_PER_UNIT if purpose == "labeller" and "exactly" in prompt else 0
         each = UNITS_PER_CALL if DEFINITIONS[:40] in prompt else UNITS_PER_THOUGHT * THOUGHTS_PER_CALL
         parts = max(1, math.ceil(units / each))
-        self.calls.update({(request.key, n): call._replace(unwritten=call.unwritten / parts) for n in range(parts)})
-        message = _made_up(task, request, purpose, self.word_for(request.key, trace / len(WORKING)))
+        read, written = len(prompt) / CHARS_PER_TOKEN, min(trace + ANSWER_TOKENS, cap)
+        for part in range(parts):
+            self.calls[request.key, part] = NewCall(request.model.name, purpose, read, unwritten / parts, written, cap)
+        stand_in = "Unwritten" + request.key[:16].translate(AS_LETTERS)
+        self._sizes[stand_in] = trace / len(WORKING)
+        message = _made_up(task, request, purpose, stand_in)
         usage = {"prompt_tokens": len(prompt)}
         return {"at": "", "reply": {"message": message, "finish_reason": "stop", "usage": usage}}
 

@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from scratchwork.grading import extract_answer
+from scratchwork.inputs import hash_file
 from scratchwork.params import Params
 from scratchwork.records import UNGRADED, Benchmark, Grader, StudyError
 from scratchwork.study.grades import BY_RULE, CELL, grade_fields, grade_rows, questions_of
 from scratchwork.study.import_checks import check_imports
 from scratchwork.study.joining import LONGEST_KEY, join_benchmarks
-from scratchwork.study.manifest import describe_file
 from scratchwork.study.notebook import Study
 from scratchwork.traces import describe_reading, misguided, read_traces, trace_files
 
@@ -102,4 +102,4 @@ def _add_answers(study: Study, frame: pd.DataFrame, rows: pd.DataFrame) -> None:
 def _record_files(study: Study) -> None:
     for number, path in enumerate(trace_files(study.params.traces, study.params_dir, study.offline), 1):
         credit = {"credit": misguided.CREDIT} if path.name in misguided.SHA256 else {}
-        study.inputs[f"traces {number}"] = describe_file(path) | credit
+        study.inputs[f"traces {number}"] = {"origin": path.name, "sha256": hash_file(path)} | credit

@@ -1,6 +1,5 @@
 """manifest.json: what was run, with what, on what, when, and who answered."""
 
-import hashlib
 import json
 import platform
 import subprocess
@@ -89,11 +88,6 @@ def describe_benchmark(benchmark: Benchmark) -> dict[str, Any]:
         "private": benchmark.private,
         "sha256": hashed,
     }
-
-
-def describe_file(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        return {"origin": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
 
 
 def _names(joined: Iterable[str]) -> list[str]:

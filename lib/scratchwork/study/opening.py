@@ -5,9 +5,8 @@ import json
 import os
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from scratchwork.collect.locks import DRIVER_VARIABLE
 from scratchwork.params import Params, check_params, read_params
@@ -17,18 +16,19 @@ from scratchwork.stages import with_values
 from scratchwork.study.cells import parameter_names
 
 SETTINGS = (*Params.model_fields, "params_file", "params_dir", "out", "start_from", "offline", "live")
+START_FROM = "`start_from` takes a run folder, and `out` a new one."
 MAKE_A_STUDY = {"benchmarks", "models", "traces"}
 
 
-@dataclass(frozen=True)
-class Opening:
+class Opening(NamedTuple):
     params: Params  # before any value from the cell
     params_dir: Path
     out: Path
-    offline: bool = False
-    live: bool = False
-    file: Path | None = None
-    in_cell: dict[str, Any] = field(default_factory=dict)
+    offline: bool
+    live: bool
+    file: Path | None
+    in_cell: dict[str, Any]
+    start_from: Path | None
 
 
 def driver_params_path(out: Path) -> Path:
@@ -51,12 +51,8 @@ def read_opening(settings: Mapping[str, Any], injected: bool = False) -> Opening
     values = {key: value for key, value in given.items() if key in Params.model_fields}
     file, params_dir, out = (_path(given, key) for key in ("params_file", "params_dir", "out"))
     out = out and find_folder(out).resolve()
-    if (base := _path(given, "start_from")) and not (out and (out / "stages").exists()):
-        if not out or not (find_folder(base) / "stages").is_dir():
-            raise StudyError("`start_from` takes a run folder, and `out` a new one.")
-        # Links take no room. Results are replaced whole, so only the journal and the caches stay shared.
-        unshared = shutil.ignore_patterns("*.lock", "notebooks")
-        shutil.copytree(find_folder(base), out, ignore=unshared, copy_function=os.link, dirs_exist_ok=True)
+    if (base := _path(given, "start_from")) and not out:
+        raise StudyError(START_FROM)
     if out and is_driven(out):
         in_file = json.loads(driver_params_path(out).read_bytes())
         params, values = check_params(in_file), {key: each for key, each in values.items() if each != in_file.get(key)}
@@ -66,15 +62,18 @@ def read_opening(settings: Mapping[str, Any], injected: bool = False) -> Opening
         file = find_params(file) if file else default_params()
         params = read_params(file)
     usual_dir = file.absolute().parent if file else default_params().parent if project() else Path.cwd()
-    return Opening(
-        params,
-        (find_folder(params_dir) if params_dir else usual_dir).resolve(),
-        out or default_out(file.stem if file else "default").resolve(),
-        _flag(given, "offline"),
-        _flag(given, "live"),
-        file,
-        values,
-    )
+    params_dir = (find_folder(params_dir) if params_dir else usual_dir).resolve()
+    out = out or default_out(file.stem if file else "default").resolve()
+    return Opening(params, params_dir, out, _flag(given, "offline"), _flag(given, "live"), file, values, base)
+
+
+def link_earlier_run(opening: Opening) -> None:
+    """Links take no room. Results are replaced whole, so only the journal and the caches stay shared."""
+    if opening.start_from and not (opening.out / "stages").exists():
+        if not ((earlier := find_folder(opening.start_from)) / "stages").is_dir():
+            raise StudyError(START_FROM)
+        unshared = shutil.ignore_patterns("*.lock", "notebooks")
+        shutil.copytree(earlier, opening.out, ignore=unshared, copy_function=os.link, dirs_exist_ok=True)
 
 
 def changed_values(params: Params, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from typing import Any
 
 from scratchwork.formats import Row, as_text, column_key
 from scratchwork.params.traces import TraceField, TraceSpec
@@ -51,6 +52,8 @@ USUAL_NAMES: dict[TraceField, tuple[str, ...]] = {
 }  # fmt: skip
 SPACES_IN_PROSE = 8
 Columns = dict[TraceField, list[str]]
+# So many replies that all match `answer` letter for letter are more likely its source than all right.
+TOO_MANY_MATCHES = 10
 
 
 def known_names(spec: TraceSpec) -> set[str]:
@@ -110,3 +113,31 @@ def _is_reference(rows: list[Row], columns: Columns, spec: TraceSpec) -> bool:
         return all(len(set(texts)) == 1 for texts in repeated)
     of_a_model: tuple[TraceField, ...] = ("model", "condition", "correct", "score", "status", "trace", "output_tokens")
     return not (spec.model or spec.condition or any(columns[field] for field in of_a_model))
+
+
+def judge_answer_column(attempts: list[dict[str, Any]]) -> tuple[bool, str]:
+    """Whether `answer`, read so far as `gold`, is the key, and why. Taken for the key, any answer is right."""
+    answers: dict[tuple[str, str], str] = {}
+    for attempt in attempts:
+        answer = attempt["gold"]
+        if answers.setdefault((attempt["benchmark"], attempt["problem_id"]), answer) != answer:
+            return False, "it differs between attempts at one problem"
+    replied = [attempt for attempt in attempts if attempt["reply"] and attempt["gold"]]
+    echoes = [_closes_with(attempt["reply"], attempt["gold"]) for attempt in replied]
+    on_wrong = [echo for attempt, echo in zip(replied, echoes, strict=True) if attempt["correct"] is False]
+    if sum(on_wrong) > len(on_wrong) / 2:
+        return False, "it repeats the replies that the file marks wrong"
+    if echoes and all(echoes):
+        graded = all(attempt["correct"] is not None for attempt in replied)
+        if graded or len(answers) >= TOO_MANY_MATCHES:
+            return False, "it repeats every reply's own answer"
+        return True, "there is no other key, although it repeats every reply's own answer"
+    return True, "there is no other key"
+
+
+def _closes_with(reply: str, answer: str) -> bool:
+    _, box, rest = reply.rpartition("\\boxed")
+    if box:
+        return "".join(rest.split()).startswith("{" + "".join(answer.split()) + "}")
+    last_line = reply.rpartition("\n")[2][-len(answer) - 40 :]
+    return bool(re.search(rf"(?<![\w.]){re.escape(answer)}(?!\w)\W*[^\W\d]*\W*\Z", last_line))

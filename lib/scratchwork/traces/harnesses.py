@@ -1,12 +1,11 @@
 """The per-sample files of lm-evaluation-harness and of lighteval."""
 
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from scratchwork.formats import Row, as_text, structured
+from scratchwork.formats import Row, as_text, json_object, structured
 from scratchwork.params.traces import TraceField
 from scratchwork.problems.choices import with_options
 from scratchwork.records import StudyError
@@ -33,7 +32,7 @@ def read_lm_eval(path: Path, rows: list[Row], wanted_filter: str | None) -> Tabl
         raise StudyError(f"{path} has no filter '{chosen}'. It has {listing(filters)}.")
     rows = [row for row in rows if as_text(row.values.get("filter")) == chosen]
     columns: dict[TraceField, str] = {"problem_id": "doc_id", "gold": "target", "reply": "resps"}
-    table = Table(path, rows, "lm-evaluation-harness samples", columns, False, _named_by_path(path, path.parent))
+    table = Table(path, rows, "lm-evaluation-harness samples", columns, False)
     if len(filters) > 1:
         table.notes.append(f"Of its filters ({listing(filters)}), '{chosen}' is read. Set `filter` for another.")
     first = rows[0].values
@@ -47,8 +46,9 @@ def read_lm_eval(path: Path, rows: list[Row], wanted_filter: str | None) -> Tabl
     _choose_metric(table, [as_text(name) for name in listed] if isinstance(listed, list) else LM_EVAL_METRICS)
     _number_samples(table)
     if dated := DATED_NAME.match(path.name):
-        results = _lm_eval_results(path.with_name(f"results_{dated['date']}.json"))
+        results = json_object(path.with_name(f"results_{dated['date']}.json"))
         table.constants["model"] = as_text(at_path(results, "model_name")) or path.parent.name
+        table.constants["benchmark"] = _task_name(dated["task"])
         settings = as_text(at_path(results, "config.model_args"))
         if CUTS_THINKING.search(settings) and not THINKING_OFF.search(settings):
             table.constants["condition"] = "native"
@@ -63,15 +63,12 @@ def read_lighteval(path: Path, rows: list[Row]) -> Table | None:
     if {"doc", "model_response"} <= first.keys() and at_path(first, "doc.query") is not None:
         scores, inside = "metric" if "metric" in first else "metrics", "doc."
         columns = {"statement": "doc.query", "reply": "model_response.text", "trace": "model_response.reasonings"}
+        columns |= {"gold": "doc.choices", "output_tokens": "model_response.output_tokens"}
     elif {"example", "predictions", "metrics"} <= first.keys():
         scores, inside = "metrics", ""
-        columns = {"statement": "example", "reply": "predictions"}
+        columns = {"statement": "example", "reply": "predictions", "gold": "choices", "output_tokens": "cont_tokens"}
     else:
         return None
-    columns |= {
-        "gold": f"{inside}choices",
-        "output_tokens": "model_response.output_tokens" if inside else "cont_tokens",
-    }
     for row in rows:
         row.values[columns["reply"]] = _texts(structured(at_path(row.values, columns["reply"])), row)
         row.values[columns["gold"]] = _lighteval_key(row.values, inside)
@@ -81,11 +78,13 @@ def read_lighteval(path: Path, rows: list[Row]) -> Table | None:
     reasonings = [at_path(row.values, "model_response.reasonings") for row in rows]
     if not any(isinstance(texts, list) and any(texts) for texts in reasonings):
         columns.pop("trace", None)
-    table = Table(path, rows, "lighteval details", columns, False, _named_by_path(path, path.resolve().parent.parent))
+    table = Table(path, rows, "lighteval details", columns, False)
+    if (dated := DATED_NAME.match(path.name)) and path.parent.name == dated["date"]:
+        table.constants["model"] = path.resolve().parent.parent.name
     if len({as_text(at_path(row.values, "doc.id")) for row in rows} - {""}) == len(rows):
         columns["problem_id"] = "doc.id"
         _number_samples(table)
-    if task := as_text(at_path(first, "doc.task_name")):
+    if task := as_text(at_path(first, "doc.task_name")) or dated and dated["task"]:
         table.constants["benchmark"] = _task_name(task)
     metrics = structured(first.get(scores))
     _choose_metric(table, [f"{scores}.{name}" for name in metrics] if isinstance(metrics, dict) else [])
@@ -113,13 +112,6 @@ def _lm_eval_statement(values: dict[str, Any], question: str) -> str:
     return last_exchange(turns)[0] if is_chat(turns := structured(prompt)) else as_text(prompt)
 
 
-def _lm_eval_results(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return None
-
-
 def _lighteval_key(values: dict[str, Any], inside: str) -> Any:
     """Where several answers are each right, there is no single key."""
     index = structured(at_path(values, f"{inside}gold_index"))
@@ -128,16 +120,6 @@ def _lighteval_key(values: dict[str, Any], inside: str) -> Any:
         at_path(values, f"{inside}choices.{as_text(place).removesuffix('.0')}") for place in places
     ]
     return keys if not isinstance(keys, list) else keys[0] if len(keys) == 1 else None
-
-
-def _named_by_path(path: Path, model_folder: Path) -> dict[TraceField, str]:
-    dated = DATED_NAME.match(path.name)
-    if not dated:
-        return {}
-    named: dict[TraceField, str] = {"benchmark": _task_name(dated["task"])}
-    if path.name.startswith("samples_") or path.parent.name == dated["date"]:
-        named["model"] = model_folder.name
-    return named
 
 
 def _task_name(task: str) -> str:

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from scratchwork.params import TraceSpec, locate
 from scratchwork.records import CONDITIONS, StudyError
@@ -25,23 +25,11 @@ TABLE_NAME = re.compile(r"(?i)[^.~].*\.(jsonl|ndjson|json|csv|tsv|parquet|xlsx|e
 SUMMARY_NAME = re.compile(r"results_\d{4}-\d\d-\d\dT[\d.-]+\.json|logs\.json|listing\.json|eval-set\.json")
 GROUP = ["benchmark", "model", "condition"]
 DTYPES = {
-    "benchmark": "str",
-    "problem_id": "str",
-    "category": "str",
-    "statement": "str",
-    "gold": "str",
+    **dict.fromkeys([*GROUP, "problem_id", "category", "statement", "gold"], "str"),
+    **dict.fromkeys(["status", "answer", "trace", "trace_kind", "reply"], "str"),
+    **dict.fromkeys(["sample", "output_tokens", "reasoning_tokens"], "Int64"),
     "private": "bool",
-    "model": "str",
-    "condition": "str",
-    "sample": "Int64",
-    "status": "str",
     "correct": "boolean",
-    "answer": "str",
-    "trace": "str",
-    "trace_kind": "str",
-    "reply": "str",
-    "output_tokens": "Int64",
-    "reasoning_tokens": "Int64",
     "cost_usd": "Float64",
 }
 # Where a row came from, why its file grades it so, its further cells, and what its entry asks for.
@@ -49,26 +37,19 @@ BOOKKEEPING = {"like": "str", "place": "str", "reason": "str", "further": "objec
 BOOKKEEPING |= dict.fromkeys(["unfinished", "regrade", "answer_named", "by_order", "check"], "bool")
 
 
-class Imported(NamedTuple):
-    frame: "pd.DataFrame"
-    readings: list[Reading]
-
-
 def trace_files(specs: Sequence[TraceSpec], params_dir: Path, offline: bool = False) -> list[Path]:
     """Every file that the entries stand for. A public set is downloaded if it is not at hand."""
     return [path for spec in specs for path in _files(_recognize(spec, params_dir), params_dir, offline)]
 
 
-def import_traces(
-    specs: Sequence[TraceSpec], params_dir: Path, offline: bool = False, variants: Mapping[str, str] | None = None
-) -> "pd.DataFrame":
+def import_traces(specs: Sequence[TraceSpec], params_dir: Path, offline: bool = False) -> "pd.DataFrame":
     """One row an attempt. Text that a file lacks is empty; `correct`, `answer`, tokens and cost are missing."""
-    return read_traces(specs, params_dir, offline, variants).frame.drop(columns=list(BOOKKEEPING))
+    return read_traces(specs, params_dir, offline)[0].drop(columns=list(BOOKKEEPING))
 
 
 def read_traces(
     specs: Sequence[TraceSpec], params_dir: Path, offline: bool = False, variants: Mapping[str, str] | None = None
-) -> Imported:
+) -> tuple["pd.DataFrame", list[Reading]]:
     """The attempts, and what was made of each file. `variants` gives the built-in condition of each named one."""
     import pandas as pd  # here, so that the parser of thinking loads without it
 
@@ -85,16 +66,15 @@ def read_traces(
     types = DTYPES | BOOKKEEPING
     frame = pd.DataFrame({name: pd.Series([a[name] for a in attempts], dtype=dtype) for name, dtype in types.items()})
     frame = frame.assign(sample=_samples_from_zero(frame), trace_chars=frame.trace.str.len(), origin="imported")
-    return Imported(frame.sort_values([*GROUP, "problem_id", "sample"], ignore_index=True), readings)
+    return frame.sort_values([*GROUP, "problem_id", "sample"], ignore_index=True), readings
 
 
 def describe_reading(reading: Reading) -> str:
     """Which column became what, which have no part, and what was guessed, a line each. It quotes no cell."""
     first, *others = reading.files
-    lines = [f"{first.name}{f' and {len(others)} more like it' if others else ''}: read as {reading.layout}."]
-    lines.append(
-        "Columns: " + ", ".join(f"{' or '.join(names)} as {field}" for field, names in reading.columns.items()) + "."
-    )
+    columns = ", ".join(f"{' or '.join(names)} as {field}" for field, names in reading.columns.items())
+    more = f" and {len(others)} more like it" if others else ""
+    lines = [f"{first.name}{more}: read as {reading.layout}.", f"Columns: {columns}."]
     if reading.unused:
         lines.append(f"Other columns: {', '.join(reading.unused)}.")
     return "\n  ".join([*lines, *reading.notes])

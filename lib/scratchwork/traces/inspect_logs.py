@@ -35,7 +35,8 @@ def read_inspect_log(path: Path, head: bytes) -> Table | None:
         if head.startswith(b"PK\x03\x04"):
             return _from_archive(path)
         if re.match(rb"(?:\xef\xbb\xbf)?(?:```\w*)?\s*\{", head) and re.search(rb'"eval"\s*:\s*\{', head):
-            return _from_json(path)
+            log = json.loads(text_of(read_bytes(path, MAX_BYTES), str(path)))
+            return _table(path, log, log.get("samples") or []) if at_path(log, "eval.task") else None
     except (zipfile.BadZipFile, zstd.ZstdError, zlib.error, EOFError, ValueError, RuntimeError):
         if path.suffix == ".eval":
             raise StudyError(
@@ -61,11 +62,6 @@ def _from_archive(path: Path) -> Table | None:
         header = next((name for name in HEADERS if name in names), None)
         samples = (read(name) for name in names if re.fullmatch(r"samples/.+\.json", name))
         return _table(path, read(header), samples) if header else None
-
-
-def _from_json(path: Path) -> Table | None:
-    log = json.loads(text_of(read_bytes(path, MAX_BYTES), str(path)))
-    return _table(path, log, log.get("samples") or []) if at_path(log, "eval.task") else None
 
 
 def _table(path: Path, header: dict[str, Any], samples: Iterable[dict[str, Any]]) -> Table:

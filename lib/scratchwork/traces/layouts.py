@@ -31,8 +31,7 @@ def read_table(path: Path, spec: TraceSpec) -> Table:
         head = head_of(path, 2**16)
     except OSError as error:
         raise StudyError(f"Cannot read {path}: {error.strerror}.") from None
-    table = read_inspect_log(path, head) or _from_rows(path, spec, head)
-    return with_named_columns(table, spec)
+    return with_named_columns(read_inspect_log(path, head) or _from_rows(path, spec, head), spec)
 
 
 def _from_rows(path: Path, spec: TraceSpec, head: bytes) -> Table:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from scratchwork.formats import Row
+from scratchwork.inputs import hash_file
 from scratchwork.records import StudyError
 
 COMMIT = "bbae011e1fb5ce239373cb2f381787baec0dd236"
@@ -46,8 +47,7 @@ def pinned_files(folder: Path | None, offline: bool) -> list[Path]:
         folder = Path(os.environ[FOLDER_VARIABLE]).expanduser()
     home = folder or Path(pooch.os_cache("scratchwork")) / "misguided-attention"
     for name, checksum in SHA256.items():
-        path = home / name
-        if path.is_file() and pooch.file_hash(str(path)) == checksum:
+        if hash_file(path := home / name) == checksum:
             continue
         if folder:
             fault = "differs from" if path.is_file() else "is missing. It is among"

@@ -15,9 +15,15 @@ from scratchwork.params.traces import TraceSpec
 from scratchwork.problems.keys import key_text, marked_key
 from scratchwork.records import STATUSES, StudyError, digest
 from scratchwork.traces.cells import Cells
-from scratchwork.traces.columns import SPACES_IN_PROSE, USUAL_NAMES, Columns, columns_of, unread_columns
+from scratchwork.traces.columns import (
+    SPACES_IN_PROSE,
+    USUAL_NAMES,
+    Columns,
+    columns_of,
+    judge_answer_column,
+    unread_columns,
+)
 from scratchwork.traces.completions import with_reasoning
-from scratchwork.traces.keys import judge_answer_column
 from scratchwork.traces.marks import without_marks, without_prompt
 from scratchwork.traces.matching import group_by_statement, number_by_order
 from scratchwork.traces.statuses import FINISH_REASONS, LONGEST_BARE_REPLY, SUMMARIZING_MODELS, Attempt
@@ -47,13 +53,11 @@ class Reading:
 
 def read_tables(tables: list[Table], spec: TraceSpec, likes: Mapping[str, str]) -> tuple[list[Attempt], Reading]:
     """The files are judged together, since a file of one attempt shows little. `likes` has the known conditions."""
-    rows, path = [row for table in tables for row in table.rows], tables[0].path
+    rows, files = [row for table in tables for row in table.rows], [table.path for table in tables]
     columns = columns_of(rows, tables[0], spec)
-    _check_columns(rows, columns, path, spec)
+    _check_columns(rows, columns, files[0], spec)
     notes = list(dict.fromkeys(note for table in tables for note in table.notes))
-    reading = Reading(
-        [table.path for table in tables], tables[0].layout, columns, unread_columns(rows, columns), notes, []
-    )
+    reading = Reading(files, tables[0].layout, columns, unread_columns(rows, columns), notes, [])
     # Whether a bare `answer` is the key shows only once the replies are read.
     in_doubt = "answer" in columns.get("answer", ()) and "answer" not in spec.columns and "gold" not in columns
     in_doubt = in_doubt and (bool(columns.keys() & {"reply", "messages"}) or len(columns["answer"]) > 1)
@@ -64,7 +68,9 @@ def read_tables(tables: list[Table], spec: TraceSpec, likes: Mapping[str, str]) 
         _place_answer_column(attempts, reading)
     _check_attempts(attempts, spec, columns)
     has_replies = any(attempt["reply"] for attempt in attempts)
+    of_the_entry = spec.model_dump(include={"private", "regrade", "by_order", "check"})
     for attempt in attempts:
+        attempt.update(of_the_entry, answer_named="answer" in spec.columns)
         attempt.update(has_replies=has_replies, has_trace_column="trace" in columns)
     if tables[0].guess_other_columns:
         _check_unread_prose(rows, attempts, reading)
@@ -74,19 +80,16 @@ def read_tables(tables: list[Table], spec: TraceSpec, likes: Mapping[str, str]) 
 def chosen_models(attempts: list[Attempt], spec: TraceSpec) -> list[Attempt]:
     """Those that `keep_models` and `drop_models` leave, under the name that the entry gives them."""
     held = sorted({attempt["model"] for attempt in attempts})
-    kept, dropped = (
-        {name for pattern in patterns for name in _matching(held, pattern, spec)}
-        for patterns in (spec.keep_models, spec.drop_models)
-    )
+
+    def matching(pattern: str) -> list[str]:
+        if not (found := [name for name in held if name == pattern or fnmatchcase(name, pattern)]):
+            raise StudyError(f"{spec.path or spec.source} has no model '{pattern}'. It has {listing(held)}.")
+        return found
+
+    kept, dropped = (set().union(*map(matching, patterns)) for patterns in (spec.keep_models, spec.drop_models))
     if not (left := (kept or set(held)) - dropped):
         raise StudyError(f"`keep_models` and `drop_models` leave no model of {spec.path or spec.source}.")
     return [attempt | {"model": spec.model or attempt["model"]} for attempt in attempts if attempt["model"] in left]
-
-
-def _matching(held: list[str], pattern: str, spec: TraceSpec) -> list[str]:
-    if not (found := [name for name in held if name == pattern or fnmatchcase(name, pattern)]):
-        raise StudyError(f"{spec.path or spec.source} has no model '{pattern}'. It has {listing(held)}.")
-    return found
 
 
 def _check_columns(rows: list[Row], columns: Columns, path: Path, spec: TraceSpec) -> None:
@@ -163,11 +166,6 @@ def _read_attempt(cells: Cells, columns: Columns, spec: TraceSpec, table: Table,
         "category": cells.name("category"),
         "statement": statement,
         "gold": _key(cells, spec),
-        "private": spec.private,
-        "regrade": spec.regrade,
-        "answer_named": "answer" in spec.columns,
-        "by_order": spec.by_order,
-        "check": spec.check,
         "model": model,
         "condition": spec.condition or _condition(cells, spec, likes) or table.constants.get("condition"),
         "sample": None if spec.pool_runs else cells.count("sample"),

@@ -1,40 +1,33 @@
 """Convert a SmolLM2 or SmolLM3 checkpoint (Llama layers, byte-level BPE) to GGUF, without torch."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import gguf
 import ml_dtypes  # noqa: F401  (teaches numpy the bfloat16 that checkpoints are stored in)
 import numpy as np
 import safetensors
 
+from scratchwork.formats import json_object
 from scratchwork.records import StudyError
 
-
-class Design(NamedTuple):
-    architecture: gguf.MODEL_ARCH
-    pre_tokenizer: str  # llama.cpp's name for the stages below
-    stages: list[str]
-
-
+# For each design: its architecture, the stages of its pre-tokenizer, and llama.cpp's name for those.
 DESIGNS = {
-    "llama": Design(gguf.MODEL_ARCH.LLAMA, "smollm", ["Digits", "ByteLevel"]),
-    "smollm3": Design(gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe", ["Split", "ByteLevel"]),
+    "llama": (gguf.MODEL_ARCH.LLAMA, ["Digits", "ByteLevel"], "smollm"),
+    "smollm3": (gguf.MODEL_ARCH.SMOLLM3, ["Split", "ByteLevel"], "smaug-bpe"),
 }
 
 
 def check_convertible(folder: Path, name: str) -> None:
     """Refuse any other design: it would convert without complaint and then talk nonsense."""
-    config, tokenizer = _read(folder / "config.json"), _read(folder / "tokenizer.json")
+    config, tokenizer = json_object(folder / "config.json"), json_object(folder / "tokenizer.json")
     stages = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
-    design = DESIGNS.get(config.get("model_type", ""))
+    _, expected, _ = DESIGNS.get(config.get("model_type", ""), (None, None, None))
     if (
-        design is None
+        [stage["type"] for stage in stages] != expected
         or config.get("rope_scaling")
         or config.get("no_rope_layer_interval", 4) != 4  # llama.cpp has SmolLM3's built in
-        or [stage["type"] for stage in stages] != design.stages
     ):
         raise StudyError(
             f"{name} is not of the SmolLM2 or SmolLM3 design, the only ones converted here. "
@@ -43,14 +36,14 @@ def check_convertible(folder: Path, name: str) -> None:
 
 
 def convert(folder: Path, target: Path, quantization: str) -> None:
-    config = _read(folder / "config.json")
-    design = DESIGNS[config["model_type"]]
-    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[design.architecture])
+    config = json_object(folder / "config.json")
+    architecture, _, pre_tokenizer = DESIGNS[config["model_type"]]
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     _add_shape(writer, config)
-    _add_vocabulary(writer, _read(folder / "tokenizer.json"), config, design.pre_tokenizer)
+    _add_vocabulary(writer, json_object(folder / "tokenizer.json"), config, pre_tokenizer)
     if (template := folder / "chat_template.jinja").exists():
         writer.add_chat_template(template.read_text(encoding="utf-8"))
-    names = gguf.get_tensor_name_map(design.architecture, config["num_hidden_layers"])
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     for name, weights in _tensors(folder):
         if name.endswith("q_proj.weight"):
             weights = _interleave_rotary(weights, config["num_attention_heads"])
@@ -74,10 +67,6 @@ def _tensor_quantization(name: str, dimensions: int, quantization: str) -> str:
     if quantization == "Q4_0" and ("embed_tokens" in name or "lm_head" in name):
         return "Q8_0"
     return quantization
-
-
-def _read(path: Path) -> dict[str, Any]:
-    return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
 
 
 def _tensors(folder: Path) -> Iterator[tuple[str, np.ndarray]]:
@@ -105,8 +94,8 @@ def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 
 def _add_vocabulary(writer: gguf.GGUFWriter, tokenizer: dict[str, Any], config: dict[str, Any], pre: str) -> None:
-    added = tokenizer["added_tokens"]
-    vocabulary = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
+    model, added = tokenizer["model"], tokenizer["added_tokens"]
+    vocabulary = model["vocab"] | {token["content"]: token["id"] for token in added}
     tokens = sorted(vocabulary, key=vocabulary.get)
     # A control token is left out of the reply's text, and <think> or <tool_call> must stay in it.
     kinds = {t["content"]: gguf.TokenType.CONTROL if t["special"] else gguf.TokenType.USER_DEFINED for t in added}
@@ -114,9 +103,7 @@ def _add_vocabulary(writer: gguf.GGUFWriter, tokenizer: dict[str, Any], config: 
     writer.add_tokenizer_pre(pre)
     writer.add_token_list(tokens)
     writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
-    writer.add_token_merges(
-        [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
-    )
+    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in model["merges"]])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)

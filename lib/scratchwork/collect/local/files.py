@@ -8,6 +8,8 @@ import re
 import sys
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from scratchwork.collect.templates import is_gguf
 from scratchwork.params import ModelSpec, locate
 from scratchwork.records import StudyError, digest
@@ -41,8 +43,6 @@ def model_file(model: ModelSpec, params_dir: Path) -> Path:
         return path
     if is_gguf(model):
         return locate(model.model, params_dir)
-
-    from platformdirs import user_cache_path
 
     from scratchwork.collect.local.conversion import check_convertible, convert
 
