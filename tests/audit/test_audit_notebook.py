@@ -32,7 +32,8 @@ def test_loose_finds_are_told_and_an_edited_corpus_is_noticed(tmp_path):
     params = {"benchmarks": [{"name": "mine", "path": "mine.jsonl"}], "corpora": [{"name": "web", "path": "web.jsonl"}]}
     found = run_cells("05_contamination", tmp_path, params)
     (answer,) = found["study"].record.answers
-    assert answer["answer"] == "Yes, 1 of 2" and "1 were found only respelt or without options" in answer["evidence"]
+    assert (answer["answer"], answer["rank"]) == ("The search found 1 of the 2 problems of mine in web", 9)
+    assert "1 were found only respelt or without options" in answer["evidence"]
     assert "clean/mine.jsonl" in found["study"].record.files
 
     def fault():
@@ -41,3 +42,8 @@ def test_loose_finds_are_told_and_an_edited_corpus_is_noticed(tmp_path):
     assert not fault()
     (tmp_path / "web.jsonl").write_bytes(jsonl([FILLER]))
     assert "web.jsonl" in fault()
+
+    params["corpora"][0]["control"] = True
+    (tmp_path / "web.jsonl").write_bytes(jsonl([ITEM]))
+    (answer,) = run_cells("05_contamination", tmp_path, params)["study"].record.answers
+    assert answer["rank"] is None and "planted on purpose" in answer["caveats"][0]

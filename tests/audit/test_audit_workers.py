@@ -45,6 +45,7 @@ def same_tables(a, b):
 
 def test_a_stopped_scan_resumes(three_files):
     def stop(done, due):
+        assert 0 < done < due
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -85,6 +86,11 @@ def test_a_repeated_audit_does_not_even_import_the_compiler(three_files):
     assert not list(Path(scratchwork.__file__).parent.rglob("*.nb[ci]"))
 
 
+def test_a_worker_does_without_pandas():
+    script = "import sys, scratchwork.audit.workers; sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
 def test_the_runs_own_traces_are_a_corpus_that_needs_no_cluster(tmp_path):
     def audit(traces):
         corpus = CorpusSpec(name="own", source="traces")
@@ -110,7 +116,7 @@ def test_the_notebook_runs_alone_and_its_pool_gives_the_same_table(tmp_path, web
     columns = ["corpus", "tokens", "longest_run", "document", "match"]
     assert table[columns].equals(alone.overlaps[columns]) and set(table.verdict) == {"contaminated"}
     record = read_record(tmp_path / "run", "contamination")
-    assert not record.skipped and "40 of 40 items are contaminated" in record.findings[0]
+    assert not record.skipped and "found 40 of the 40 problems" in record.answers[0]["answer"]
 
 
 def test_an_error_in_a_pool_arrives_as_it_is_and_leaves_no_process(three_files):
