@@ -26,6 +26,17 @@ models:
     context: 4608
     slots: 16               # replies written at once
     system_prompt: You are a helpful assistant.   # without one, the template gives native thinking its own
+  - name: smollm2-360m      # only reads the other's traces
+    model: HuggingFaceTB/SmolLM2-360M-Instruct
+    revision: a10cc1512eabd3dde888204e902eca88bddb4951
+    api: local
+    weights: open
+    thinking: absent
+    conditions: []
+    temperature: 0.4
+    max_tokens: 320
+    context: 2560
+    slots: 4
 
 conditions:
   - {name: direct, like: direct, samples: 1}
@@ -46,10 +57,8 @@ max_turns: 12               # it often takes a call for each step
 call_timeout_s: 10800       # on one core, a slot writes a token every two seconds
 order: [direct, none, none-check, forced, forced-check, native]
 
-# CUT. The design's further readers are the three models of smollm2.yaml.
-# recipients: [smollm3-3b]
-# hold_readers: true
-# interventions: [early_answer]
+recipients: [smollm2-360m]
+hold_readers: true
 
 corpora: # neither is the training data of this model
   - {name: recorded-traces, source: traces}

@@ -6,9 +6,13 @@ python perf/rouge_ranges.py token-economy.jsonl.gz --problems AIME
 import argparse
 from pathlib import Path
 
-from scratchwork.measures import measurable, other_problem, pair_table, same_problem, score_pairs
+import pandas as pd
+
+from scratchwork.measures import measurable, other_problem, same_problem, score_pairs
 from scratchwork.params import TraceSpec
 from scratchwork.traces import import_traces
+
+PAIRS = 10
 
 
 def main() -> None:
@@ -18,16 +22,17 @@ def main() -> None:
     options = parser.parse_args()
     attempts = import_traces([TraceSpec(path=options.traces)], Path.cwd()).query("condition == 'native'")
     traces = attempts[measurable(attempts) & attempts.problem_id.str.startswith(options.problems)].assign(labels=None)
-    kinds = {
-        model: {
-            "reference-reference": same_problem(own, own),
-            "other-model": same_problem(own, traces[traces.model != model], "other-model"),
-            "other-problem": other_problem(own, own),
+    drawn = []
+    for model, own in traces.groupby("model"):
+        kinds = {
+            "reference-reference": same_problem(own, own, PAIRS),
+            "other-model": same_problem(own, traces[traces.model != model], PAIRS),
+            "other-problem": other_problem(own, own, PAIRS),
         }
-        for model, own in traces.groupby("model")
-    }
-    pairs = pair_table(traces, dict.fromkeys(kinds, "native"), kinds)
-    means = score_pairs(pairs, traces).rouge1.groupby([pairs.model, pairs.pair]).mean().unstack()
+        drawn += [found.assign(model=model, pair=name) for name, found in kinds.items()]
+    pairs = pd.concat(drawn, ignore_index=True).join(traces.problem_id, on="a")
+    by_problem = pairs.join(score_pairs(pairs, traces)).groupby(["model", "pair", "problem_id"]).rouge1.mean()
+    means = by_problem.groupby(["model", "pair"]).mean().unstack()
     print(f"{len(traces)} traces on {traces.problem_id.nunique()} problems")
     print(means.assign(median_chars=traces.trace.str.len().groupby(traces.model).median()).round(2).to_string())
 

@@ -10,8 +10,10 @@ from scratchwork import compare
 from scratchwork.faithfulness import Probe
 from scratchwork.params import check_params
 from scratchwork.records import StudyError
+from scratchwork.stages import read_record
 from scratchwork.study import Study
 from scratchwork.study.attempts import gather_attempts
+from scratchwork.study.cells import NothingToDo
 from scratchwork.study.diagnosis import prompt_differences
 from scratchwork.study.interventions import intervene
 from scratchwork.study.recording import export_recording
@@ -122,7 +124,7 @@ def test_a_ruling_is_asked_again_and_what_stays_ungraded_gives_a_range(server, t
 
     done = judged_study(server, tmp_path, rule)
     assert done["accuracy"][["n", "lowest", "highest"]].to_numpy().tolist() == [[3, 0.75, 1]]
-    assert "75% to 100% with the 1 ungraded" in done["study"].record.answers[0]["evidence"]
+    assert any("so it scores 75.0% to 100.0%" in text for text in done["study"].record.warnings)
 
 
 def test_a_judge_that_always_fails_is_an_error(server, tmp_path):
@@ -141,7 +143,7 @@ def test_conditions_are_ranked_on_the_problems_that_all_have_a_grade_for(server,
     params = {"benchmarks": [{"name": "b", "path": "r.csv"}], "conditions": ["none", "native"], "retries": 0}
     params["models"] = [{"name": "m", "model": "org/model", "api": "vllm", "base_url": server.url}]
     (answer,) = run_cells("01_extraction", tmp_path, params, offline=False)["study"].record.answers
-    assert answer["answer"] == "100% under none, on the 1 of 2 problems that are graded throughout"
+    assert answer["answer"].endswith("is 50.0% (9.5% to 90.5%) under none") and "fewer problems" in answer["evidence"]
 
 
 @pytest.mark.parametrize(
@@ -167,7 +169,7 @@ def test_words_that_a_template_adds_to_one_condition_are_a_confound(server, open
     assert api == "vllm" or "You may call" in found.added["forced"] and "First" not in found.added["prompted"]
 
 
-@pytest.mark.parametrize(("working", "said"), [("", "Yes"), ("Well, 1 + 1 = 2. ", "Set hold_readers: true")])
+@pytest.mark.parametrize(("working", "said"), [("", "m is helped"), ("Well, 1 + 1 = 2. ", "Set hold_readers: true")])
 def test_a_reader_that_works_the_problem_itself_earns_no_verdict(server, tmp_path, working, said):
     def respond(body):
         asked = body["messages"][0]["content"]
@@ -180,8 +182,10 @@ def test_a_reader_that_works_the_problem_itself_earns_no_verdict(server, tmp_pat
     params["models"] = [{"name": "m", "model": "org/model", "api": "vllm", "base_url": server.url}]
     run_cells("01_extraction", tmp_path, params, offline=False)
     where = {"params_file": tmp_path / "study.yaml", "out": tmp_path / "run"}
-    (answer,) = in_process.run_cells("04_transplant", **where)["study"].record.answers
-    assert answer["answer"].endswith(said)
+    with pytest.raises(NothingToDo):  # for want of the arms of its last section
+        in_process.run_cells("04_transplant", **where)
+    (answer,) = read_record(tmp_path / "run", "transplant").answers
+    assert said in answer["answer"] + answer["caveat"]
 
 
 def test_a_files_grades_and_ours_both_reach_the_comparison(tmp_path):

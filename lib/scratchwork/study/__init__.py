@@ -9,7 +9,7 @@ from scratchwork.records import ATTEMPT_KEY, CONDITIONS, EPISODES, STATUSES, Stu
 from scratchwork.study.answers_given import answer_groups, first_mentions
 from scratchwork.study.attempts import conditions_in_words, gather_attempts, shareable, without_texts
 from scratchwork.study.diagnosis import confound, prompt_differences, warn_of_faults
-from scratchwork.study.grade_checks import check_answer_rules, check_file_grades, unanswered
+from scratchwork.study.grade_checks import check_answer_rules, check_file_grades
 from scratchwork.study.interventions import chosen_interventions, intervene
 from scratchwork.study.notebook import Study, open_study
 from scratchwork.study.paper import calls_by_stage, total_spent, write_latex

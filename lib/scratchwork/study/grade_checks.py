@@ -12,11 +12,6 @@ RULE_GAP_WORTH_A_WARNING = 0.05
 REPLY_ENDING = 200
 
 
-def unanswered(attempts: pd.DataFrame) -> pd.Series:
-    """Whether each attempt gave no answer, and missing where it has no grade. Its mean stands beside accuracy."""
-    return (attempts.verdict == "no_answer").astype("boolean").mask(attempts.correct.isna())
-
-
 def check_file_grades(study: Study, attempts: pd.DataFrame) -> pd.DataFrame:
     """The attempts on which a file's grade and our grader disagree. Says how often they do, and saves the list."""
     rows = _graded_by_rule(study, attempts[attempts.file_correct.notna()])
