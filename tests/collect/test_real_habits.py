@@ -189,6 +189,7 @@ def test_thinking_tags_are_a_leak(server, ask):
         (says("2 + 2 + 0 +", finish="length"), "truncated", r"\boxed{2 + 2 + 0 +"),
         (says(f"The sum is {BOX}."), "unsupported", ""),
         (says("4}</think>"), "complete", BOX),
+        (says("\\boxed{Jun has pears."), "complete", "\\boxed{Jun has pears."),
         (says(f"{BOX}</thinking> So 5."), "complete", BOX),
         (says("4} <think>Or is it", finish="length"), "complete", BOX),
         (says(f"It is {BOX}.</think>{BOX}"), "thinking_leaked", BOX),

@@ -77,7 +77,7 @@ def test_the_readmes_other_claims(run, out):
     forced = run.attempts.query("condition == 'forced'")
     assert f"In {(~forced.trace.str.contains('=|equals')).sum()} of the 40 forced attempts" in README
     assert f"the model scores {run.attempts[run.attempts.like == 'direct'].correct.mean():.0%}." in README
-    assert "Like its plain reply" in (out / "report.html").read_text()
+    assert "is worded more like its plain reply" in (out / "report.html").read_text()
 
 
 def test_a_score_under_the_cap_is_not_called_unlimited(out):

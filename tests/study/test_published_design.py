@@ -84,7 +84,7 @@ def study(tmp_path_factory, need_program):
 
 
 def test_offline_says_how_many_calls_are_missing(study):
-    assert "at least 400 calls are missing" in study.offline
+    assert "at least 272 calls are missing" in study.offline
 
 
 def test_every_grader_works_and_only_open_models_are_forced(study):

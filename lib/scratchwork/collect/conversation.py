@@ -208,6 +208,8 @@ def _verify(task: Task, exchange: _Exchange, status: Status, detail: str) -> Att
         begun = task.first_request.messages[-1]["content"]
         if held := held_answer(task.opening, begun, visible_text(replies[0]), status == "truncated"):
             status, detail, reply = "complete", "", held
+        elif not task.opening.closer and begun.strip() in visible_text(replies[0]).lstrip()[: len(begun)]:
+            pass  # the server gave the begun answer back, and it is the model that never closed it
         elif status == "complete" or task.opening.stop in reply[len(begun) :].rstrip():
             status, detail = "unsupported", "the reply does not go on from the begun answer, so the server ignored it"
     loop = loop_in(notes, status == "complete") if status in ("complete", "truncated", "turn_limit") else None

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -111,7 +112,9 @@ def _answer(given: Mapping[str, Any], warnings: Sequence[Mapping[str, Any]], sty
     weighed = [(each.get("share") or 0, each["text"]) for each in warnings if _bears_on(each, writers)]
     weighed += [(WEIGHTY, text) for text in given.get("caveats", [given["caveat"]])]
     caveats = dict.fromkeys(_closed(text) for _, text in sorted(weighed, key=lambda pair: -pair[0]) if text)
-    subject = ", ".join(style.name(name) for name in (given["model"], given["about"]) if name)
+    named = [style.name(name) for name in (given["model"], given["about"]) if name]
+    said = set(re.findall(r"[\w.-]*\w", given["answer"]))  # a sentence that names its subject needs no label
+    subject = ", ".join(part for name in named for part in name.split(", ") if part not in said)
     words = _closed(given["answer"]), _closed(given["evidence"])
     return Answer(subject, *words, list(caveats), given["where"], given.get("figure", ""))
 

@@ -47,7 +47,6 @@ class Table(NamedTuple):
     """A table as a reader sees it: every cell is finished text. The first `labels` columns name the row.
 
     `links` gives, for a cell's row and column, the values that pick out the attempts behind it.
-    `source` names the saved table that it was made from, if that has another name.
     """
 
     name: str
@@ -55,7 +54,6 @@ class Table(NamedTuple):
     caption: str
     labels: int = 1
     links: Mapping[tuple[int, int], Mapping[str, Any]] = {}
-    source: str = ""
 
 
 def escape(text: str) -> str:
@@ -96,7 +94,9 @@ def _stacked(blocks: Sequence[Block]) -> str:
 
 
 def _block(rows: Sequence[Sequence[Sequence[str]]], labels: int) -> str:
-    sides = "l" * labels + "r" * (len(rows[0]) - labels)
+    columns = zip(*(row for row in rows[1:] if len(row) == len(rows[0])), strict=True)
+    worded = [any(re.search("[^\\W\\d]{3}", " ".join(cell)) for cell in column) for column in columns]
+    sides = "".join("l" if place < labels or words else "r" for place, words in enumerate(worded))
 
     def cell(lines: Sequence[str], side: str) -> str:
         joined = r"\\".join(map(escape, lines))

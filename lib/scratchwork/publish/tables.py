@@ -9,7 +9,7 @@ from scratchwork.behind import carried, rows_by_label
 from scratchwork.publish.latex import Table
 from scratchwork.publish.numbers import FORMS, spelt
 from scratchwork.publish.style import Style
-from scratchwork.records import STATUSES, StudyError
+from scratchwork.records import ARMS, STATUSES, StudyError
 
 LAYOUT_KEYS = (
     "rows", "across", "value", "low", "high", "n", "unit", "form", "columns", "only", "where", "links", "headings",
@@ -21,6 +21,7 @@ HEADINGS = {
     "cost_usd": "cost (USD)",
     "donor_condition": "donor's condition",
 }
+IN_WORDS = ("measure", "metric", "intervention")  # unlike names, these lose their underscores
 SMALLEST = 0.001
 
 
@@ -83,15 +84,15 @@ def lay_out(style: Style, name: str, frame: pd.DataFrame, caption: str, **layout
     words = HEADINGS | layout.get("headings", {})
     texts = {column: _plain(frame[column]) for column in others}
 
-    def named(label: Any) -> str:
+    def named(label: Any, column: Any = across) -> str:
         text = "–" if pd.isna(label) is True else f"{label:g}" if isinstance(label, float) else _word(label)
-        return words.get(text, style.name(text))
+        return words.get(text, _heading(style.name(text)) if column in IN_WORDS or text in ARMS else style.name(text))
 
     lines: dict[Any, list[str]] = {}
     links: dict[tuple[int, int], dict[str, Any]] = {}
     places: dict[Any, int] = {}
     for number, row in zip(frame.index, frame.to_dict("records"), strict=True):
-        names = [named(row[label]) for label in labels]
+        names = [named(row[label], label) for label in labels]
         key = tuple(str(row[label]) for label in labels) if across else number
         if key not in lines:
             places[key], lines[key] = len(lines), [*names, *["–"] * len(heads), *(texts[c][number] for c in others)]

@@ -54,7 +54,8 @@ def write_latex(study: Study, items: Sequence[tuple[str, str, str]] = ()) -> pd.
     texts |= {"Findings": [text for record in found.records for text in record.findings], "Warnings": found.warnings}
     numbers = headline_numbers(found.records)
     macros = [
-        (name, macro, {"low", "high"} <= {*numbers[name]}) for name, macro in macro_names(numbers, prefix).items()
+        (name.replace("_", " "), macro, {"low", "high"} <= {*numbers[name]})
+        for name, macro in macro_names(numbers, prefix).items()
     ]
     write_whole(study.out / "numbers.tex", numbers_file(numbers, prefix).encode())
     write_whole(study.out / "paper.tex", document(index, exhibits, texts, macros).encode())
