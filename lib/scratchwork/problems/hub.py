@@ -32,7 +32,7 @@ def fetched_files(files: HubFiles, offline: bool) -> list[Path]:
     """A pinned revision never changes, so once it is in the cache the hub is not asked again."""
     from huggingface_hub import errors, snapshot_download
 
-    def snapshot(**how: bool) -> list[Path]:
+    def snapshot(**how: Any) -> list[Path]:
         asked: dict[str, Any] = {"repo_type": "dataset", "revision": files.revision, "allow_patterns": files.pattern}
         return sorted(Path(snapshot_download(files.repository, **asked | how)).glob(files.pattern))
 

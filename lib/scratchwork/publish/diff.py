@@ -61,7 +61,7 @@ def _section(heading: str, lines: Sequence[str], most: int | None = None) -> lis
     return [heading, *(f"  {line}" for line in shown)] if lines else []
 
 
-def _moved(old: Mapping[str, str], new: Mapping[str, str], shared_only: bool = False) -> list[str]:
+def _moved(old: Mapping[str, str], new: Mapping[str, str], *, shared_only: bool = False) -> list[str]:
     """What has changed or gone can make a paper wrong, so it is listed. What is new is counted."""
     listed = [key for key in old if old[key] != new.get(key) and (key in new or not shared_only)]
     added = 0 if shared_only else len(new.keys() - old.keys())
