@@ -166,7 +166,7 @@ def test_a_stage_that_read_a_table_is_outdated_with_it(out):
     assert "tables/alignment.csv" in load_run(out).outdated["mine"]
     paper = opened("paper")
     assert "mine" not in [record.stage for record in paper.records()]
-    assert "'mine' are left out" in paper.record.warnings[0]
+    assert any("'mine' are left out" in text for text in paper.record.warnings)
 
 
 def test_a_users_notebook_may_not_overwrite_another_stages_table():

@@ -105,7 +105,7 @@ def test_the_report_works_offline_and_keeps_text_as_text(study, need_program):
         page.on("pageerror", lambda fault: faults.append(fault))
         page.on("request", lambda request: requests.append(request.url))
         page.goto((study.out / "report.html").as_uri())
-        page.locator("#table-accuracy tr", has_text=ODD_NAME).get_by_role("link").last.click()
+        page.locator("#table-accuracy tr", has_text="forced").get_by_role("link").first.click()
         expect(page.locator("#count")).to_have_text("1 to 20 of 24 attempts")
         for side in ("#left", "#right"):
             expect(page.locator(f"{side} .trace")).to_contain_text(SCRIPT)
@@ -179,4 +179,4 @@ def test_a_margin_set_by_hand_in_02_is_printed_by_06(study, kernel, tmp_path):
     assert set(results(out)) == set(results(study.out))
     assert (out / "tables" / "calls.tex").read_bytes() == (study.out / "tables" / "calls.tex").read_bytes()
     for text in ((out / name).read_text() for name in ("report.html", "paper.tex")):
-        assert "within 25 points" in text and "within 10 points" not in text and "Outdated." not in text
+        assert "is within 25." in text and "is within 10." not in text and "Outdated." not in text

@@ -58,6 +58,8 @@ def gather(study: Study) -> Gathered:
 
 
 def _is_worth_showing(frame: pd.DataFrame, record: StageRecord) -> bool:
-    """The shipped notebooks' lists of single attempts and items are left to the reader and the CSV files."""
+    """The shipped notebooks' lists of single attempts, and of the paper's items, are left to the reader and the CSV."""
     rows, columns = MOST_SHOWN if record.shipped else MOST_OWN
-    return len(frame) <= rows and frame.shape[1] <= columns and not (record.shipped and "problem_id" in frame)
+    return (
+        len(frame) <= rows and frame.shape[1] <= columns and not (record.shipped and {"problem_id", "item"} & {*frame})
+    )

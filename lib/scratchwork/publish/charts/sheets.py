@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.transforms import Bbox
 
 from scratchwork.publish.lettering import LINE, SMALL, USUAL, height, width, wrap
 from scratchwork.publish.style import Style
@@ -112,6 +113,8 @@ class Sheet:
         within = (self.side, 0, 1 - 2 * self.side, 1)
         if figure.axes:
             ConstrainedLayoutEngine(w_pad=PAD + 0.01, h_pad=PAD, wspace=0, hspace=0, rect=within).execute(figure)
+        for ax in figure.axes:  # the solver's last digits vary from run to run, and an SVG's ids would with them
+            ax.set_position(Bbox(ax.get_position(original=True).get_points().round(6)))
         for strip, axes in zip(strips, grid.axes, strict=True):
             if strip.heading:
                 top = max(ax.title.get_window_extent().y1 for ax in axes[: len(strip.panels)]) / figure.bbox.height
