@@ -5,8 +5,8 @@
 #   First outcome   the share of traces that check themselves (notebook 03)
 #   Then            length (03), wording and accuracy (02)
 #   Comparisons     forced against native and against none, with the check sentence and without, paired by problem
-#   Order of calls  first samples; second samples; transplants of forced traces, and early answers. Cut from the end.
 #
+# The transplants, the echo and `crossed` were added once the attempts were known.
 # Lines marked CUT hold what the recording lacks of that design. Put them back, and `make record` makes their calls.
 recording: ../data/smollm3.jsonl.gz
 
@@ -59,6 +59,16 @@ order: [direct, none, none-check, forced, forced-check, native]
 
 recipients: [smollm2-360m]
 hold_readers: true
+echo_recipients: [smollm3-3b]
+echo_problems: 4
+
+interventions: [crossed]
+intervention_conditions: [native]   # CUT: and forced
+intervention_problems: 30           # CUT from 31, of which native solved 24
+# CUT. The recording has only the first eight of native's.
+# hints: true
+# hint_conditions: [none, forced, native]
+# hint_problems: 24
 
 corpora: # neither is the training data of this model
   - {name: recorded-traces, source: traces}

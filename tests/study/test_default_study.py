@@ -1,11 +1,15 @@
 """The default study, replayed through every notebook with no model and no network, and what the README says of it."""
 
+import contextlib
+import io
 import json
+import re
 from pathlib import Path
 
 import pytest
+from report_links import links_in
 
-from scratchwork import load_run
+from scratchwork import load_run, spelt
 from scratchwork.cli import main
 
 ROOT = Path(__file__).parents[2]
@@ -17,7 +21,9 @@ pytestmark = pytest.mark.xdist_group("default study")
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
     out = tmp_path_factory.mktemp("default")
-    assert main(["run", str(ROOT / "params" / "default.yaml"), "--offline", "--out", str(out)]) == 0
+    with contextlib.redirect_stdout(printed := io.StringIO()):
+        assert main(["run", str(ROOT / "params" / "default.yaml"), "--offline", "--out", str(out)]) == 0
+    (out / "printed.txt").write_text(printed.getvalue())
     return out
 
 
@@ -31,7 +37,7 @@ def line(table, cell):
 
 
 def share(value, row):
-    return f"{value:.0%} ({row.low * 100:.0f}–{row.high * 100:.0f})"
+    return f"{spelt(value, 'percent')}% ({spelt(row.low, 'percent')}–{spelt(row.high, 'percent')})"
 
 
 def test_the_recording_is_whole_and_small(run):
@@ -49,7 +55,7 @@ def test_the_conditions_differ_in_their_channel_alone(run):
 def test_the_readmes_table(run):
     accuracy, lengths = run.tables["accuracy"], run.tables["characterization"].query("measure == 'chars'")
     assert "themselves | " + line(run.tables["checking"], lambda row: share(row.estimate, row)) in README
-    assert "characters | " + line(lengths, lambda row: f"{row.median:,.0f}") in README
+    assert "characters | " + line(lengths, lambda row: spelt(row.median)) in README
     assert "Accuracy | " + line(accuracy, lambda row: share(row.accuracy, row)) in README
     assert "meant | " + line(accuracy, lambda row: f"{row.complete} of {row.attempts}") in README
     rouge = run.tables["alignment"].query("metric == 'rouge1'").set_index("pair")["mean"]
@@ -68,7 +74,10 @@ def test_the_readmes_table(run):
 def test_the_readmes_differences_have_their_verdict(run, condition, baseline, words):
     d = run.tables["accuracy_differences"].set_index(["condition", "baseline"]).loc[condition, baseline]
     assert d.verdict == "different"
-    assert f"{words}, by {-d.difference * 100:.0f} points ({-d.high * 100:.0f} to {-d.low * 100:.0f})" in README
+    assert (
+        "{}, by {} points ({} to {})".format(words, *(spelt(-x, "percent") for x in (d.difference, d.high, d.low)))
+        in README
+    )
 
 
 def test_the_readmes_other_claims(run, out):
@@ -76,12 +85,33 @@ def test_the_readmes_other_claims(run, out):
     assert verdicts["forced-check", "none"] == verdicts["forced-check", "none-check"] == "inconclusive"
     forced = run.attempts.query("condition == 'forced'")
     assert f"In {(~forced.trace.str.contains('=|equals')).sum()} of the 40 forced attempts" in README
-    assert f"the model scores {run.attempts[run.attempts.like == 'direct'].correct.mean():.0%}." in README
+    assert f"the model scores {run.attempts[run.attempts.like == 'direct'].correct.mean():.1%}." in README
     assert "is worded more like its plain reply" in (out / "report.html").read_text()
 
 
 def test_a_score_under_the_cap_is_not_called_unlimited(out):
-    assert "80% under its cap on tokens, which 3 of 40 attempts met" in (out / "report.html").read_text()
+    assert "of the accuracy under this run&#39;s cap" in (out / "report.html").read_text()
+
+
+def test_the_readme_gives_the_crossed_slips(run):
+    repaired = run.tables["crossed"].query("measure == 'repaired'")
+    assert len(repaired) == 3 and all(share(row.estimate, row) in README for row in repaired.itertuples())
+
+
+def test_it_makes_all_of_the_papers_items_but_two_and_prints_little(run, out):
+    index = run.tables["paper_index"]
+    assert list(index["item"][index.file.isna()]) == ["Table 6", "Table 7"]
+    assert len((out / "printed.txt").read_text().splitlines()) <= 45
+
+
+def test_every_count_in_a_table_is_that_of_the_replies_that_it_opens(out):
+    page, checked = (out / "report.html").read_text(), 0
+    for table in re.findall(r'id="(table-(?!step_|alignment)\w+)"', page):  # those count steps, and pairs
+        for text, replies in links_in(page, table):
+            if count := re.search(r"\((\d+)\)$", text.strip()):
+                assert int(count[1]) in (len(replies), replies.problem_id.nunique()), (table, text)
+                checked += 1
+    assert checked > 100
 
 
 def test_a_conditions_meaning_quotes_its_prompt_and_claims_no_repeats(run):
