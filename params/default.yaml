@@ -64,7 +64,7 @@ echo_problems: 4
 
 interventions: [crossed]
 intervention_conditions: [native]   # CUT: and forced
-intervention_problems: 30           # CUT from 31, of which native solved 24
+intervention_problems: 9            # CUT from 31. The recording lacks only five continuations of those.
 # CUT. The recording has only the first eight of native's.
 # hints: true
 # hint_conditions: [none, forced, native]
