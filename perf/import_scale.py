@@ -22,7 +22,8 @@ from scratchwork.measures import measure_lengths
 from scratchwork.params import read_params
 from scratchwork.records import ATTEMPT_KEY
 from scratchwork.study.attempts import gather_attempts
-from scratchwork.study.grade_checks import check_answer_rules, check_file_grades
+from scratchwork.study.grade_checks import check_file_grades
+from scratchwork.study.grades import regraded
 from scratchwork.study.notebook import Study
 
 NOTEBOOK = Path(__file__).parent.parent / "notebooks" / "03b_questions.ipynb"
@@ -66,7 +67,7 @@ def cost(folder: Path) -> tuple[float, float, float]:
         study = Study("extraction", params, folder, out)
         attempts = gather_attempts(study)
         check_file_grades(study, attempts)
-        check_answer_rules(study, attempts)
+        regraded(study, attempts, "marked")
         importing = time.process_time() - start
         study.save_frame(attempts, "attempts")
         study.finish()

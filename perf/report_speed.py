@@ -57,7 +57,7 @@ def write_report(folder: Path, traces: int, chars: int) -> Path:
             for asked, trace in zip(attempts.problem, attempts.trace, strict=True)
         ],
     )
-    empty = ["records", "warnings", "tables", "accounts", "provenance", "published_figures", "published_tables"]
+    empty = ["records", "warnings", "tables", "provenance", "published_figures", "published_tables"]
     content = dict.fromkeys([*empty, "facts", "more_tables"], ()) | {"heading": "Findings", "meanings": MEANINGS}
     page = render_report(folder, attempts, Style(Params()), title="", params="", **content)
     chunks = re.findall(r'<script type="application/gzip".*', page)

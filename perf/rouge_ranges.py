@@ -10,7 +10,7 @@ import pandas as pd
 
 from scratchwork.measures import measurable, other_problem, same_problem, score_pairs
 from scratchwork.params import TraceSpec
-from scratchwork.traces import import_traces
+from scratchwork.traces import read_traces
 
 PAIRS = 10
 
@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("traces", help="any file that `traces` in params can name")
     parser.add_argument("--problems", default="", help="keep the problems whose id starts with this")
     options = parser.parse_args()
-    attempts = import_traces([TraceSpec(path=options.traces)], Path.cwd()).query("condition == 'native'")
+    attempts = read_traces([TraceSpec(path=options.traces)], Path.cwd())[0].query("condition == 'native'")
     traces = attempts[measurable(attempts) & attempts.problem_id.str.startswith(options.problems)].assign(labels=None)
     drawn = []
     for model, own in traces.groupby("model"):

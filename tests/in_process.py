@@ -3,6 +3,9 @@
 import json
 from pathlib import Path
 
+from scratchwork.places import code_cells
+from scratchwork.traces.importing import BOOKKEEPING, read_traces
+
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 
 
@@ -15,3 +18,14 @@ def run_cells(name, edit=lambda source: source, **parameters):
             if "parameters" in cell["metadata"].get("tags", []):
                 variables |= parameters
     return variables
+
+
+def run_cell(name, holding, **variables):
+    """Runs the one cell that holds this text, and returns the variables."""
+    (cell,) = (each for each in code_cells(NOTEBOOKS / f"{name}.ipynb") if holding in each)
+    exec(cell, variables)
+    return variables
+
+
+def import_traces(specs, params_dir, offline=False):
+    return read_traces(specs, params_dir, offline)[0].drop(columns=list(BOOKKEEPING))

@@ -2,24 +2,30 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scratchwork.cache import Cache, code_version
+from scratchwork import cache
 from scratchwork.storage import write_whole
 
 VALUES = {"a": 12345, "b": None, "c": {"text": "é\n\t\ud800"}, "d": [1.5, "x"]}
 
 
-def remembered(folder, version="1"):
-    computed = []
-    with Cache(folder, "values", version) as cache:
-        results = cache.remember([(key, key) for key in "abcda"], lambda key: computed.append(key) or VALUES[key])
+def remembered(folder):
+    computed, jobs = [], [(key, key) for key in "abcda"]
+    results = cache.remember(folder, "values", jobs, lambda key: computed.append(key) or VALUES[key])
     assert results == [VALUES[key] for key in "abcda"]
     return "".join(computed)
 
 
-def test_a_value_is_computed_once_for_each_version(tmp_path):
-    assert [remembered(tmp_path), remembered(tmp_path), remembered(tmp_path, "2")] == ["abcd", "", "abcd"]
-    assert remembered(None) == "abcd"
-    assert code_version("grading/**/*.py") != code_version("measures/*.py")
+def test_a_value_is_computed_once_for_each_version(tmp_path, monkeypatch):
+    assert [remembered(tmp_path), remembered(tmp_path), remembered(None)] == ["abcd", "", "abcd"]
+    assert cache.code_version("grading/**/*.py") != cache.code_version("measures/*.py")
+    monkeypatch.setattr(cache, "code_version", lambda *files: "edited")
+    assert remembered(tmp_path) == "abcd"
+
+
+def test_what_was_computed_survives_an_interruption(tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        cache.remember(tmp_path, "n", [("a", 2), ("b", 0)], lambda number: 1 / number)
+    assert cache.remember(tmp_path, "n", [("a", 2), ("b", 0)], str) == [0.5, "0"]
 
 
 @given(st.integers(0, 70))

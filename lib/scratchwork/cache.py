@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, Self, TypeVar
 
 T = TypeVar("T")
 PACKAGE = Path(__file__).parent
+MEASURED_BY = ("measures/*.*", "transplant/*.py", "grading/number_words.py")
 
 
 class Cache:
@@ -57,18 +58,20 @@ class Cache:
         self._file.flush()
         self._places[key.encode()] = self._file.tell() - len(line), len(line)
 
-    def remember(self, jobs: Iterable[tuple[str, T]], compute: Callable[[T], Any]) -> list[Any]:
-        """`compute(job)` for each (key, job), unless that key is stored. JSON must give the result back unchanged."""
-        missing, results = object(), []
-        found: dict[str, Any] = {}
+
+def remember(folder: Path | None, name: str, jobs: Iterable[tuple[str, T]], compute: Callable[[T], Any]) -> list[Any]:
+    """`compute(job)` for each (key, job), unless that key is stored. JSON must give the result back unchanged."""
+    missing, results = object(), []
+    with Cache(folder, name, code_version(*MEASURED_BY)) as kept:
         for key, job in jobs:
-            if key not in found:
-                found[key] = self.get(key, missing)
-                if found[key] is missing:
-                    found[key] = compute(job)
-                    self.put(key, found[key])
-            results.append(found[key])
-        return results
+            if (found := kept.get(key, missing)) is missing:
+                kept.put(key, found := compute(job))
+            results.append(found)
+    return results
+
+
+def text_key(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:24]
 
 
 @cache

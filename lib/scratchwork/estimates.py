@@ -9,7 +9,7 @@ import pandas as pd
 
 from scratchwork import stats
 from scratchwork.behind import carry, keys_of
-from scratchwork.records import StudyError
+from scratchwork.records import StudyError, listed
 
 Names = str | Sequence[str]
 VALID_FOR_ANY_VERDICT = 0.5
@@ -192,7 +192,6 @@ def _check_distinct(columns: list[str]) -> None:
 
 
 def _columns(frame: pd.DataFrame, names: Names) -> list[str]:
-    listed = [names] if isinstance(names, str) else list(names)
-    if missing := [name for name in listed if name not in frame]:
+    if missing := [name for name in listed(names) if name not in frame]:
         raise StudyError(f"There is no column '{missing[0]}'. Choose from: {', '.join(map(str, frame.columns))}.")
-    return listed
+    return listed(names)

@@ -54,8 +54,9 @@ class Run:
         trees = self.episodes[self.episodes.steps.notna()] if len(self.episodes) else self.episodes
         if len(trees) and len(self.attempts):
             trees = trees.merge(self.attempts, "left", ATTEMPT_KEY, suffixes=("", "_of_attempt"))
-        row = _first(trees, which, "tree")
-        tree, sketch, _, thoughts = saved_tree(row)
+        if (trees := _matching(trees, which)).empty:
+            raise StudyError("This run has no tree" + (f" with {which}." if which else "."))
+        tree, sketch, _, thoughts = saved_tree(row := trees.iloc[0])
         for number, words in enumerate(sketch, 1):
             print(f"Step {number}: {words}")
         # The first release kept no sketch, and may have divided the thoughts otherwise.
@@ -125,10 +126,3 @@ def _matching(frame: pd.DataFrame, which: dict[str, Any]) -> pd.DataFrame:
             raise StudyError(f"There is no column '{column}'. Choose from: {', '.join(frame.columns)}.")
         frame = frame[frame[column].astype(str) == str(value)]
     return frame
-
-
-def _first(frame: pd.DataFrame, which: dict[str, Any], kind: str) -> pd.Series:
-    found = _matching(frame, which)
-    if found.empty:
-        raise StudyError(f"This run has no {kind}" + (f" with {which}." if which else "."))
-    return found.iloc[0]

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
@@ -20,27 +20,13 @@ Status = Literal[
     "unsupported",
     "failed",
 ]
-Arm = Literal[
-    "no_trace",
-    "stripped",
-    "masked",
-    "answer_only",
-    "wrong_answer",
-    "other_problem",
-    "dense",
-    "expanded",
-    "padded",
-    "truncated_25",
-    "truncated_50",
-    "truncated_75",
-]
 Grader = Literal["math", "choice", "judge", "code"]
 Level = Literal["easy", "hard", "clear"]
 
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
 STATUSES: tuple[Status, ...] = get_args(Status)
-ARMS: tuple[Arm, ...] = get_args(Arm)
-INTERVENTIONS = ("early_answer", "mistake", "crossed", "filler")
+MASKED_ARMS = ("masked", "dense", "expanded", "padded", "truncated_25", "truncated_50", "truncated_75")
+ARMS = ("no_trace", "stripped", "masked", "answer_only", "wrong_answer", "other_problem", *MASKED_ARMS[1:])
 EPISODES = ("Read", "Analyze", "Plan", "Implement", "Explore", "Verify", "Monitor")
 # These say nothing about the model, so they count neither for it nor against it.
 UNGRADED: tuple[Status, ...] = ("prompt_lost", "unsupported", "failed")
@@ -95,6 +81,13 @@ class Benchmark:
     grader: Grader = "math"
     private: bool = False
     origin: str = ""
+
+
+def listed(names: Any) -> list[Any]:
+    """For an argument that may be one name, several, or none."""
+    return (
+        [] if names is None else list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    )
 
 
 def digest(value: Any) -> str:

@@ -36,10 +36,6 @@ SHAPED_BY = {"extraction": set(Params.model_fields).difference(SHAPE_NO_NUMBER, 
 HOW_TO_CONNECT = {"base_url", "api_key_env", "threads", "slots", "same_as"}
 
 
-def notebook_name(stage: str) -> str:
-    return NOTEBOOKS.get(stage, stage)
-
-
 def wanted_stages(params: Params) -> list[str]:
     """The shipped stages that these params ask for, and that `paper` therefore cannot do without."""
     collects = params.traces or params.benchmarks and params.models and params.conditions
@@ -129,9 +125,6 @@ class StageRecord:
 
     def hash_of(self, file: str) -> str | None:
         return self.hashes.get(file, "") if file in self.files else None
-
-    def as_json(self) -> bytes:
-        return json.dumps(asdict(self), indent=1).encode()
 
 
 def run_order(stage: str, notebook: str) -> tuple[bool, str]:

@@ -9,7 +9,7 @@ from scratchwork.inputs import hash_file, hash_input
 from scratchwork.params import Params, check_params
 from scratchwork.places import code_cells, stage_notebooks
 from scratchwork.records import StudyError, digest
-from scratchwork.stages import SHAPED_BY, StageRecord, fingerprint, notebook_name, read_records, run_order, with_values
+from scratchwork.stages import NOTEBOOKS, SHAPED_BY, StageRecord, fingerprint, read_records, run_order, with_values
 from scratchwork.storage import read_manifest
 
 
@@ -37,7 +37,7 @@ class Standing:
         return read_manifest(self.out).get("stages", {})
 
     def name(self, stage: str) -> str:
-        return stage in self.records and self.records[stage].notebook or notebook_name(stage)
+        return stage in self.records and self.records[stage].notebook or NOTEBOOKS.get(stage, stage)
 
     def inherited(self, stage: str, notebook: str) -> dict[str, tuple[str, Any]]:
         """The values that earlier notebooks set by hand, each with the notebook that set it.

@@ -1,4 +1,4 @@
-"""Write a file so that a reader sees the old one or the new one, never half of one."""
+"""The run folder's small files. A reader sees the old one or the new one, never half of one."""
 
 import json
 import os
@@ -18,8 +18,14 @@ def write_whole(path: Path, content: bytes) -> None:
         part.unlink(missing_ok=True)
 
 
-def read_manifest(out: Path) -> dict[str, Any]:
+def json_object(source: Path | bytes | str) -> dict[str, Any]:
+    """Empty for a file or a text that does not hold one."""
     try:
-        return json.loads((out / "manifest.json").read_bytes())
-    except (OSError, ValueError):
+        value = json.loads(source.read_bytes() if isinstance(source, Path) else source)
+    except (OSError, ValueError, RecursionError):
         return {}
+    return value if isinstance(value, dict) else {}
+
+
+def read_manifest(out: Path) -> dict[str, Any]:
+    return json_object(out / "manifest.json")

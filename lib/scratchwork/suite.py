@@ -35,7 +35,7 @@ from scratchwork.study.opening import driver_params_path
 
 OPENS = re.compile(r"""(?m)^[^#\n]*open_study\(globals\(\), *(?:stage=)?["']([^"']+)["']""")
 SETS = re.compile(r"(?m)^(params_file|out|offline) *=")
-FINISH = "from scratchwork.study.notebook import finish_open_study\n\nfinish_open_study()"
+FINISH = "from scratchwork.study.cells import running_kernel\n\n(study := running_kernel().study) and study.finish()"
 
 
 def run_study(
@@ -128,8 +128,9 @@ def _complete(notebook: nbformat.NotebookNode, name: str) -> bool:
     """Adds the `parameters` tag and the call of `finish` where the author left them out. True if it added either."""
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     opening = next((place for place, cell in enumerate(code) if "open_study(" in cell.source), len(code))
+    is_tagged = any("parameters" in cell.metadata.get("tags", ()) for cell in code)
     # Untagged, such a cell would undo the values injected above it, --offline among them.
-    untagged = [] if any(map(_is_tagged, code)) else [cell for cell in code[: opening + 1] if SETS.search(cell.source)]
+    untagged = [] if is_tagged else [cell for cell in code[: opening + 1] if SETS.search(cell.source)]
     if untagged and OPENS.search(untagged[-1].source):
         raise StudyError(f"In {name}, move params_file, out and offline to a cell of their own, above open_study.")
     if untagged:
@@ -137,10 +138,6 @@ def _complete(notebook: nbformat.NotebookNode, name: str) -> bool:
     if unfinished := not any(".finish(" in cell.source for cell in code):
         notebook.cells.append(nbformat.v4.new_code_cell(FINISH))
     return bool(untagged) or unfinished
-
-
-def _is_tagged(cell: nbformat.NotebookNode) -> bool:
-    return "parameters" in cell.metadata.get("tags", ())
 
 
 def _read_notebook(file: Path) -> nbformat.NotebookNode:

@@ -1,7 +1,7 @@
 import json
 
+from audit_rules import with_verdicts
 from scratchwork.audit.scan import audit_corpora
-from scratchwork.audit.verdicts import with_verdicts
 from scratchwork.params import CorpusSpec
 from scratchwork.records import Benchmark, Problem
 

@@ -8,8 +8,9 @@ from audit_helpers import FILLER, audit_of, jsonl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from audit_rules import with_verdicts
 from scratchwork.audit.forms import loose_tokens
-from scratchwork.audit.verdicts import evidence_html, with_verdicts
+from scratchwork.audit.verdicts import evidence_html
 from scratchwork.problems.choices import split_options
 
 CELL = "Which part of a plant cell turns sunlight into stored chemical energy?"

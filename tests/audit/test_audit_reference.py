@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 from audit_helpers import audit_of, jsonl
 
+from audit_rules import matched_gap, raw_gap, with_verdicts
+from in_process import import_traces
 from scratchwork.audit import tokenize
-from scratchwork.audit.gaps import attempts_on, matched_gap, raw_gap
+from scratchwork.audit.gaps import attempts_on
 from scratchwork.audit.scan import audit_corpora
-from scratchwork.audit.verdicts import with_verdicts
 from scratchwork.params import CorpusSpec, TraceSpec
 from scratchwork.problems import read_problems
 from scratchwork.records import Benchmark
-from scratchwork.traces import import_traces
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,10 @@ import pytest
 from audit_helpers import FILLER, ITEM, OTHER_ITEM, audit_of, benchmark_of, jsonl
 from control_corpus import CORPORA, control_corpus
 
-from scratchwork.audit.gaps import attempts_on, matched_gap, raw_gap
+from audit_rules import matched_gap, raw_gap, with_verdicts
+from scratchwork.audit.gaps import attempts_on
 from scratchwork.audit.scan import audit_corpora
-from scratchwork.audit.verdicts import evidence_html, with_verdicts, write_clean_subset
+from scratchwork.audit.verdicts import evidence_html, write_clean_subset
 from scratchwork.params import CorpusSpec
 from scratchwork.problems import generate_problems, read_problems
 from scratchwork.records import Benchmark

@@ -81,7 +81,12 @@ def test_a_repeated_audit_does_not_even_import_the_compiler(three_files):
         "import sys, pathlib, audit_helpers; audit = audit_helpers.audit_of(pathlib.Path(sys.argv[1]), '.'); "
         "print(audit.scanned, 'numba' in sys.modules)"
     )
-    run = subprocess.run([sys.executable, "-c", script, three_files], cwd=Path(__file__).parent, capture_output=True)
+    run = subprocess.run(
+        [sys.executable, "-c", script, three_files],
+        cwd=Path(__file__).parent,
+        capture_output=True,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+    )
     assert run.stdout.split() == [b"0", b"False"], run.stderr
     assert not list(Path(scratchwork.__file__).parent.rglob("*.nb[ci]"))
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from mock_server import RESET, USAGE, Response, delta, error, event, plain, says
-from scratchwork.collect.budget import spent
+from scratchwork.collect.budget import Budget
 from scratchwork.collect.endpoint import Endpoint
 from scratchwork.collect.journal import journal_path, read_entries
 from scratchwork.collect.outcomes import may_be_billed
@@ -14,6 +14,7 @@ from scratchwork.params import ModelSpec
 from scratchwork.records import StudyError
 
 DOLLAR_A_CALL = {"prices": {"input": 0, "output": 1e6 / 20}, "max_tokens": 21}
+TOO_LOW = {"prices": {"input": 0, "output": 1e6 / 20}, "max_tokens": 19}
 
 
 def slowly(**options):
@@ -25,7 +26,9 @@ def slowly(**options):
 
 
 @pytest.mark.parametrize(
-    ("reply", "settings"), [({}, DOLLAR_A_CALL), ({"usage": USAGE | {"cost": 1}}, {})], ids=["prices", "usage.cost"]
+    ("reply", "settings"),
+    [({}, DOLLAR_A_CALL), ({"usage": USAGE | {"cost": 1}}, TOO_LOW)],
+    ids=["prices", "usage.cost"],
 )
 def test_the_cap_counts_calls_in_flight_and_earlier_runs(server, collect, reply, settings):
     server.respond = slowly(**reply)
@@ -37,11 +40,11 @@ def test_the_cap_counts_calls_in_flight_and_earlier_runs(server, collect, reply,
     assert (len(server.bodies), sum(attempt.cost_usd for attempt in made)) == (40, 40)
 
 
-@pytest.mark.parametrize(("api", "sent"), [("openai", 0), ("deepseek", 0), ("vllm", 1)])
-def test_a_cap_with_no_price_is_an_error(server, collect, api, sent):
+@pytest.mark.parametrize("api", ["openai", "deepseek", "vllm", "openrouter"])
+def test_a_cap_with_no_price_is_an_error_before_any_call(server, collect, api):
     with pytest.raises(StudyError, match="cannot be enforced"):
         collect("none", samples=9, api=api, max_cost_usd=1)
-    assert len(server.bodies) == sent
+    assert not server.bodies
 
 
 def test_an_unknown_cost_is_not_zero(collect):
@@ -61,15 +64,14 @@ def test_what_the_users_own_provider_key_is_charged_counts_once(server, collect,
     server.respond = slowly(usage=USAGE | usage)
     for _ in range(2):
         with pytest.raises(StudyError, match="Stopped at max_cost_usd"):
-            collect("none", samples=20, api="openrouter", max_cost_usd=3.5)
+            collect("none", samples=20, api="openrouter", max_cost_usd=3.5, **TOO_LOW)
         assert len(server.bodies) == 3
-    assert collect("none", api="openrouter").cost_usd == cost
+    assert collect("none", api="openrouter", **TOO_LOW).cost_usd == cost
 
 
 def test_an_own_key_with_no_charge_given_is_not_free(server, collect):
     server.respond = slowly(usage=USAGE | {"cost": 0, "is_byok": True})
-    with pytest.raises(StudyError, match="cannot be enforced"):
-        collect("none", samples=5, api="openrouter", max_cost_usd=3)
+    assert collect("none", api="openrouter").cost_usd is None
     assert collect("prompted", api="openrouter", **DOLLAR_A_CALL).cost_usd == 1
 
 
@@ -115,7 +117,7 @@ def test_a_call_that_was_turned_down_is_free(server, collect, tmp_path):
     server.script = [error(429), plain({"error": {"code": 503}}), error(400)]
     assert collect("none", **DOLLAR_A_CALL).status == "failed"
     model = ModelSpec(name="m", model="m", api="vllm", **DOLLAR_A_CALL)
-    assert (spent(read_entries(journal_path(tmp_path / "run")), [model]), len(server.bodies)) == (0, 3)
+    assert (Budget(None, read_entries(journal_path(tmp_path / "run")), [model]).spent, len(server.bodies)) == (0, 3)
 
 
 @pytest.mark.parametrize("arrives", [False, True])
@@ -128,22 +130,3 @@ def test_a_line_that_drops_before_any_answer_is_free_only_if_the_call_never_arri
         model = ModelSpec(name="m", model="m", api="vllm", base_url=f"http://127.0.0.1:{own.getsockname()[1]}/v1")
         with closing(Endpoint(model, 10)) as endpoint:
             assert may_be_billed(endpoint.send({"messages": []})) == arrives
-
-
-@pytest.mark.parametrize("broken", [[delta(content="2 + 2")], [delta(role="assistant")], [delta(), 0.02, RESET]])
-@pytest.mark.parametrize("priced_call", [0, 2])
-def test_without_prices_it_is_booked_by_the_costs_so_far(server, collect, broken, priced_call):
-    """A call of 20 tokens cost $1, so one with a cap of 40 may cost $2 and its prompt."""
-    server.respond = lambda _: Response(broken)
-    server.script = [Response(broken)] * priced_call + [says("4", usage=USAGE | {"cost": 1})]
-    for _ in range(2):
-        with pytest.raises(StudyError, match=r"Stopped at max_cost_usd: \$10 of"):
-            collect("none", samples=40, max_cost_usd=10, max_tokens=40)
-        assert len(server.bodies) == 4
-
-
-def test_streams_that_always_break_before_a_cost_is_known_stop_the_run(server, collect):
-    server.respond = lambda _: Response([delta(content="2 + 2")])
-    with pytest.raises(StudyError, match="cannot be enforced"):
-        collect("none", samples=40, max_cost_usd=10)
-    assert len(server.bodies) == 3

@@ -96,7 +96,7 @@ DOUBLINGS = "\n".join(f"k{n}: &k{n} {{<<: [*k{n - 1}, *k{n - 1}]}}" for n in ran
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("order: " + "[" * 1000 + "]" * 1000, "line 1: it is nested more than 32 levels"),
+        ("order: " + "[" * 1000 + "]" * 1000, "is nested more than 32 levels"),
         ("".join(" " * n + "a:\n" for n in range(1000)), "nested more than 32 levels"),
         ("order: &itself [*itself]", "nested more than 32 levels"),
         (f"k0: &k0 {{a: [1, 2, 3, 4, 5, 6]}}\n{DOUBLINGS}", "more than 200,000 values"),

@@ -210,5 +210,5 @@ def test_a_users_notebook_is_counted_as_far_as_it_runs(plan, tmp_path):
 
 
 def test_a_misspelt_arm_is_a_fault(plan):
-    with pytest.raises(StudyError, match="arms names 'maskd'"):
+    with pytest.raises(StudyError, match="Params name 'maskd'"):
         plan(recipients=["m"], arms=["maskd"])

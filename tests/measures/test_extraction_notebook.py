@@ -5,7 +5,7 @@ import pytest
 
 from mock_server import USAGE, calls, delta, is_forced, says, streamed
 from notebook_cells import run_cells
-from scratchwork.study.attempts import without_texts
+from scratchwork.study.attempts import shareable
 
 
 def study_of(server, tmp_path, conditions, **model):
@@ -56,7 +56,7 @@ def test_without_counts_only_unmixed_output_is_given_and_warnings_count_statuses
     assert "in 1 of its 4 `forced` attempts" in leak["text"] and leak["share"] == 0.25
 
     private = done["attempts"].assign(private=True, level=pd.array(range(8), "Int64"))
-    assert without_texts(private)[["gold", "answer", "detail", "level"]].isna().all(axis=None)
+    assert shareable(private)[["gold", "answer", "detail", "level"]].isna().all(axis=None)
 
 
 def test_several_models_get_one_sentence(tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from scratchwork.audit.gaps import raw_gap
+from audit_rules import raw_gap
 from scratchwork.stats import mean_interval, paired_difference, share_interval
 
 STUDIES = int(os.environ.get("SIMULATED_STUDIES", 1000))

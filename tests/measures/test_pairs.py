@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
+from in_process import import_traces
 from scratchwork.measures import rouge, score_pairs
 from scratchwork.measures.pairs import other_problem, same_problem
 from scratchwork.params import TraceSpec
-from scratchwork.traces import import_traces
 
 
 def frame(*rows):

@@ -1,15 +1,16 @@
 import math
 import random
 import zlib
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from in_process import run_cell
+from scratchwork import measures
 from scratchwork.measures import (
-    billed_tokens,
-    cache,
     density,
     describe_coverage,
     label_episodes,
@@ -44,8 +45,10 @@ def test_tokens_counted_piece_by_piece_are_those_of_the_whole_text(text):
 
 def test_billed_tokens_leave_out_reasoning_that_is_not_the_trace():
     tokens = {"output_tokens": [100, 100, 100, None], "reasoning_tokens": [30, 80, None, None]}
-    attempts = pd.DataFrame(tokens, dtype="Int64").assign(condition=["forced", "native", "prompted", "forced"])
-    assert billed_tokens(attempts).tolist() == pytest.approx([70, 100, 100, math.nan], nan_ok=True)
+    written = pd.DataFrame(tokens, dtype="Int64").assign(like=["forced", "native", "prompted", "forced"], trace="So.")
+    given = {"pd": pd, "measures": measures, "study": SimpleNamespace(cache=None), "written": written}
+    lengths = run_cell("03_characterization", "billed =", **given)["lengths"]
+    assert lengths.billed_tokens.tolist() == pytest.approx([70, 100, 100, math.nan], nan_ok=True)
 
 
 def test_empty_and_foreign_traces_get_no_labels():
@@ -65,14 +68,6 @@ def test_a_second_run_computes_nothing_and_gives_the_same(tmp_path, monkeypatch)
     monkeypatch.setattr(zlib, "compress", None)
     assert label_traces(texts, tmp_path).equals(first[0]) and measure_lengths(texts, tmp_path).equals(first[1])
     assert not any("apples" in path.read_text() for path in tmp_path.iterdir())
-
-
-def test_the_cache_survives_an_interruption_and_yields_to_new_code(tmp_path, monkeypatch):
-    with pytest.raises(ZeroDivisionError):
-        cache.remember(tmp_path, "n", [("a", 2), ("b", 0)], lambda number: 1 / number)
-    assert cache.remember(tmp_path, "n", [("a", 2), ("b", 0)], str) == [0.5, "0"]
-    monkeypatch.setattr(cache, "code_version", lambda *files: "edited")
-    assert cache.remember(tmp_path, "n", [("a", 2)], str) == ["2"]
 
 
 def test_every_attempt_that_is_not_measured_is_accounted_for():

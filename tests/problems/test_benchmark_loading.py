@@ -98,7 +98,7 @@ def test_a_set_is_fetched_at_its_pinned_revision(load, tmp_path, monkeypatch):
 def test_a_gated_set_says_how_to_get_access(load, monkeypatch):
     refusal = GatedRepoError("401", response=Mock(headers={}))
     monkeypatch.setattr(huggingface_hub, "snapshot_download", Mock(side_effect=[FileNotFoundError(), refusal]))
-    with pytest.raises(StudyError, match="cais/hle is gated. Accept its terms .* HF_TOKEN"):
+    with pytest.raises(StudyError, match="(?s)cais/hle .*GatedRepoError.*accept its terms .* HF_TOKEN"):
         load(name="hle", offline=False)
 
 

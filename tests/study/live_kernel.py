@@ -22,7 +22,7 @@ class LiveKernel:
     def enter(self, folder):
         """As good as a new kernel in that folder, without the time that its imports take."""
         self.run(f"%reset -f\nimport os; os.chdir({str(folder)!r}); del os")
-        self.run("import scratchwork.study.notebook as _n; _n.running_kernel(_n.SETTINGS).study = None")
+        self.run("import scratchwork.study.cells as _c; _c.running_kernel().study = None")
 
     def run(self, source, cell=None, fails=False, deleted=()):
         """Returns all that the cell printed, showed or raised."""

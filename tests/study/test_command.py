@@ -127,7 +127,7 @@ def test_shipped_params_are_valid_and_force_no_closed_model(file):
 def test_an_imported_failure_is_not_said_to_be_worth_a_retry(tmp_path):
     (tmp_path / "traces.csv").write_text("problem_id,model,reasoning,response\nq1,m,Two.,2\nq2,m,,\n")
     errors = run(tmp_path, {"traces": [{"path": "traces.csv"}]}, "--only", "extraction")
-    assert errors == "warning: 1 of the attempts of 'm' (native) went ungraded as `failed` in the imported file.\n"
+    assert errors == "warning: 1 of the replies of 'm' (native) in the imported file went ungraded as `failed`.\n"
 
 
 @pytest.mark.parametrize("private", [None, "benchmarks", "traces"])

@@ -15,11 +15,11 @@ from scratchwork.explore import load_run
 from scratchwork.measures import split_units
 
 pytestmark = pytest.mark.xdist_group("recipes")
-PAGE = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs" / "notebooks.md").read_text()
 
 
 def blocks(title):
-    section = PAGE.partition(f"## {title}\n")[2].partition("\n## ")[0]
+    section = PAGE.partition(f"### {title}\n")[2].partition("\n### ")[0]
     return re.findall(r"```\w+\n(.*?)\n```", section, re.DOTALL)
 
 
@@ -46,7 +46,7 @@ def out(tmp_path_factory):
     notebooks = folder / "notebooks"
     edit(notebooks / "03_characterization.ipynb", "OWN_MEASURES = {", line=blocks("A new measure")[0])
     edit(notebooks / "04_transplant.ipynb", "ARMS = {", cell=blocks("An arm with shuffled sentences")[0])
-    cells = [nbformat.v4.new_code_cell(source) for source in blocks("A notebook of your own")]
+    cells = [nbformat.v4.new_code_cell(source) for source in blocks("A finding of your own")]
     nbformat.write(nbformat.v4.new_notebook(cells=cells), notebooks / "07_hedging.ipynb")
     with MockServer(lazy_at_low_effort) as server:
         params = {"benchmarks": [benchmark(8)], "models": [model(server, "m")], "recipients": ["m"], "arms": ["masked"]}

@@ -8,7 +8,7 @@ import pytest
 from scratchwork.cli import main
 from scratchwork.explore import load_run
 from scratchwork.records import ARMS
-from scratchwork.transplant.arms import MASKED_ARMS
+from scratchwork.transplant import MASKED_ARMS
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.xdist_group("smollm2 study")

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from in_process import import_traces
 from scratchwork.params import TraceSpec, check_params
 from scratchwork.study.notebook import Study
-from scratchwork.traces import import_traces
 
 
 def write_rows(path, rows):

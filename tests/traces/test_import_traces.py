@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from in_process import import_traces
 from scratchwork.formats.packing import zstd
 from scratchwork.params import TraceSpec, check_params
 from scratchwork.records import StudyError
-from scratchwork.traces import import_traces, trace_files
+from scratchwork.traces import trace_files
 from scratchwork.traces.thinking import split_thinking
 
 ROW = {"id": "025", "model": "m", "problem": "What is 2 + 2?", "reasoning": "Two, and\ntwo.", "response": "4"}

@@ -12,11 +12,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from in_process import import_traces
 from scratchwork.params import TraceSpec, read_params
 from scratchwork.records import StudyError
 from scratchwork.study.imports import imported_attempts
 from scratchwork.study.notebook import Study
-from scratchwork.traces import describe_reading, import_traces, read_traces
+from scratchwork.traces import describe_reading, read_traces
 
 ASKED = {"role": "user", "content": "2 + 2?"}
 

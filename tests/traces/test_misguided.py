@@ -7,9 +7,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pooch
 import pytest
 
+from in_process import import_traces
 from scratchwork.params import TraceSpec
 from scratchwork.records import StudyError
-from scratchwork.traces import import_traces, misguided
+from scratchwork.traces import misguided
 
 PUBLIC = [TraceSpec(source="misguided-attention")]
 RESULT = {"prompt_id": "p", "prompt": "Why?", "llm": "m-think", "output": ["a", "b", "c"], "thinking": ["x", "y", "z"]}

@@ -3,9 +3,12 @@
 import pandas as pd
 import pytest
 
+from in_process import run_cell
+from scratchwork import spelt
 from scratchwork.records import StudyError
+from scratchwork.study import regraded
 from scratchwork.study.attempts import gather_attempts
-from scratchwork.study.grade_checks import check_answer_rules, check_file_grades
+from scratchwork.study.grade_checks import check_file_grades
 from scratchwork.study.imports import imported_attempts, read_imports
 
 RUNAWAY = "It may be \\boxed{4}. Wait, let me count again. " * 1600
@@ -121,6 +124,11 @@ GRADED = rows_of(
 )
 
 
+def check_answer_rules(study, attempts):
+    given = {"pd": pd, "regraded": regraded, "spelt": spelt, "CELL": ["benchmark", "model", "condition"]}
+    return run_cell("01_extraction", "by_rule =", study=study, attempts=attempts, **given)["rules"]
+
+
 def test_the_grades_of_a_file_are_checked(study_of):
     study = study_of(GRADED, answer_rule="marked")
     attempts = gather_attempts(study)
@@ -139,7 +147,7 @@ def test_regrading_under_each_rule(study_of, rule, second):
     attempts = gather_attempts(study)
     assert attempts.verdict.tolist() == ["right", second, "wrong", "no_answer"]
     assert check_answer_rules(study, attempts)[["marked", "stated"]].to_numpy().tolist() == [[0.25, 0.5]]
-    assert ["25.0%" in each and "50.0%" in each for each in study.record.warnings] == [True] * (rule == "marked")
+    assert ["25.0 points more" in each for each in study.record.warnings] == [True] * (rule == "marked")
 
 
 def test_regrading_needs_keys(study_of):

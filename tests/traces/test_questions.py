@@ -4,13 +4,16 @@ import json
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import pytest
 
+from in_process import run_cell
+from scratchwork.grading import same_answer
 from scratchwork.records import ATTEMPT_KEY
-from scratchwork.study.answers_given import answer_groups, first_mentions
 from scratchwork.study.attempts import gather_attempts
 from scratchwork.study.notebook import Study
+from scratchwork.transplant import first_mentions
 
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "03b_questions.ipynb"
 
@@ -107,7 +110,8 @@ def test_too_few_repeated_problems_are_named_as_the_cause(ask):
 
 
 def test_answers_of_one_value_are_one_group():
-    assert answer_groups(["0.5", None, "2", r"\frac12", "2.0", pd.NA]) == [0, -1, 1, 0, 1, -1]
+    cell = run_cell("03b_questions", "def answer_groups", np=np, pd=pd, same_answer=same_answer, Sequence=list)
+    assert cell["answer_groups"](["0.5", None, "2", r"\frac12", "2.0", pd.NA]).tolist() == [0, -1, 1, 0, 1, -1]
 
 
 def test_the_first_mention_is_found_in_any_spelling_and_paragraph():

@@ -5,13 +5,13 @@ import json
 
 import pytest
 
+from in_process import import_traces
 from scratchwork.collect.replies import read_usage, visible_text
 from scratchwork.measures import label_traces, measure_lengths
 from scratchwork.params import TraceSpec
 from scratchwork.records import StudyError
 from scratchwork.study.further import with_further
 from scratchwork.study.imports import imported_attempts
-from scratchwork.traces import import_traces
 
 LONG = "Working it through step by step and then checking it again, " * 5
 

@@ -5,43 +5,47 @@ from hypothesis import strategies as st
 from in_process import NOTEBOOKS
 from scratchwork.places import code_cells
 from scratchwork.problems import generate_problems
-from scratchwork.records import ARMS, Problem
+from scratchwork.records import ARMS, MASKED_ARMS, Problem
 from scratchwork.transplant import states_answer
-from scratchwork.transplant.arms import MASKED_ARMS, Donation, showings
+from scratchwork.transplant.arms import Donor, Pool
 from scratchwork.transplant.working import expanded_working
 
 NOTEBOOK = {}
 for cell in code_cells(NOTEBOOKS / "04_transplant.ipynb"):
-    if "open_study(" in cell or "ARMS = {" in cell:
+    if any(mark in cell for mark in ("open_study(", "ARMS = {", "def padded", "def masked", "def rewriting")):
         exec(cell.partition("study = open_study")[0], NOTEBOOK)
 
 
-def arms(*names):
-    return {name: NOTEBOOK["ARMS"][name] for name in names}
+def first_of(given, rewriter=None):
+    pool = Pool(rewriter, NOTEBOOK["rewriting"])
+    return [Donor(*each, pool) for each in given][0]
 
 
-OWN = Donation(Problem("1", "What is 6 times 7?", "42"), "6 * 7 = 41", "41")
+def shown(donor, *names):
+    return dict(donor.shown({name: NOTEBOOK["ARMS"][name] for name in names}))
+
+
+OWN = Problem("1", "What is 6 times 7?", "42"), "6 * 7 = 41", "41"
 
 
 @given(st.integers(0, 10**6))
 def test_every_arm_of_a_generated_problem(seed):
-    donations = [Donation(each, expanded_working(each.steps), each.answer) for each in generate_problems(3, seed)]
-    own = {showing.arm: showing for showing in showings(donations, arms(*ARMS)) if showing.donation == donations[0]}
-    answer = donations[0].answer
+    donor = first_of((each, expanded_working(each.steps), each.answer) for each in generate_problems(3, seed))
+    own, answer = shown(donor, *ARMS), donor.answer
     assert list(own) == list(ARMS)
-    assert not any(states_answer(own[arm].shown, answer) for arm in (*MASKED_ARMS, "wrong_answer"))
-    assert all(states_answer(own[arm].shown, answer) for arm in ("stripped", "answer_only"))
-    assert states_answer(own["wrong_answer"].shown, own["wrong_answer"].planted)
-    assert eval(own["dense"].shown.rpartition(" is ")[2].partition("=")[0]) == int(answer)
-    assert abs(len(own["padded"].shown) - len(own["expanded"].shown)) <= 10
-    assert all(own["masked"].shown.startswith(own[f"truncated_{share}"].shown) for share in (25, 50, 75))
+    assert not any(states_answer(own[arm], answer) for arm in (*MASKED_ARMS, "wrong_answer"))
+    assert all(states_answer(own[arm], answer) for arm in ("stripped", "answer_only"))
+    assert states_answer(own["wrong_answer"], donor.decoy)
+    assert eval(own["dense"].rpartition(" is ")[2].partition("=")[0]) == int(answer)
+    assert abs(len(own["padded"]) - len(own["expanded"])) <= 10
+    assert all(own["masked"].startswith(own[f"truncated_{share}"]) for share in (25, 50, 75))
 
 
 def test_a_rewritten_trace_has_both_the_donors_answer_and_the_key_masked():
-    shown = showings([OWN], arms("dense", "expanded"), lambda prompts: ["It is 41.", "6 * 7 = 42, not 41."])
-    assert [showing.shown for showing in shown] == ["It is [?].", "6 * 7 = [?], not [?]."]
+    donor = first_of([OWN], lambda prompts: ["It is 41.", "6 * 7 = 42, not 41."])
+    assert shown(donor, "dense", "expanded") == {"dense": "It is [?].", "expanded": "6 * 7 = [?], not [?]."}
 
 
 @pytest.mark.parametrize("rewriter", [None, lambda prompts: ["It is 41.", None]])
 def test_without_both_rewritings_neither_arm_is_shown(rewriter):
-    assert [showing.arm for showing in showings([OWN], arms("masked", "dense", "expanded"), rewriter)] == ["masked"]
+    assert list(shown(first_of([OWN], rewriter), "masked", "dense", "expanded")) == ["masked"]

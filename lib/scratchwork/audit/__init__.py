@@ -10,8 +10,8 @@ from scratchwork.audit.tokens import SHORTEST_RUN, tokenize
 # A scan's worker processes import this package, so the parts that need pandas are imported on first use.
 _HOMES = {
     "audit_corpora": "scan",
-    **dict.fromkeys(["contaminated", "evidence_html", "flagged", "with_verdicts", "write_clean_subset"], "verdicts"),
-    **dict.fromkeys(["Gap", "attempts_on", "matched_gap", "raw_gap"], "gaps"),
+    **dict.fromkeys(["contaminated", "evidence_html", "flagged", "write_clean_subset"], "verdicts"),
+    **dict.fromkeys(["Gap", "attempts_on", "gap_between"], "gaps"),
 }
 
 

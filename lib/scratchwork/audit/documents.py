@@ -2,12 +2,13 @@
 
 import io
 import json
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 import orjson
+from selectolax.lexbor import LexborHTMLParser
 
-from scratchwork.audit.markup import declared_encoding, html_text
 from scratchwork.audit.shards import Reading, Shard
 from scratchwork.formats import as_text, column_key, read_rows
 from scratchwork.formats.packing import BUFFER_BYTES, PACKED_SUFFIXES, Unpacked, head_of
@@ -19,6 +20,10 @@ from scratchwork.records import StudyError
 Document = tuple[int, Any, str]
 # A file that starts with so many rows without text is refused at once, not after hours of scanning.
 PATIENCE = 1000
+# These tags may stand inside a word. Any other ends one.
+INLINE = "a|abbr|b|big|cite|code|del|em|font|i|ins|kbd|mark|q|s|small|span|strong|template|tt|u|var|wbr"
+# Browsers read these as their supersets, and pages rely on it.
+SUPERSETS = {"iso-8859-1": "cp1252", "latin1": "cp1252", "gb2312": "gb18030"}
 
 
 def read_documents(shard: Shard, reading: Reading) -> Iterator[Document]:
@@ -133,9 +138,14 @@ def _decode(data: bytes, reading: Reading, declared: str | None = None, may_be_c
 def _page_text(data: bytes, reading: Reading, content_type: str) -> str:
     """Crawlers cut a long page at a fixed byte, which may lie within a character."""
     is_html = "html" in content_type
-    declared = declared_encoding(content_type.encode() + (data[:4096] if is_html else b""))
-    text = _decode(data, reading, declared, may_be_cut=True)
-    return html_text(text) if is_html else text
+    found = re.search(rb"""charset\s*=\s*["']?([\w-]+)""", (content_type.encode() + data[: 4096 * is_html]).lower())
+    declared = found[1].decode() if found else ""
+    text = _decode(data, reading, SUPERSETS.get(declared, declared), may_be_cut=True)
+    if not is_html:
+        return text
+    page = LexborHTMLParser(re.sub(rf"(?i)</?(?:{INLINE})(?:[\s/][^<>]*)?>|<!\[CDATA\[", "", text))
+    page.strip_tags(["script", "style"])
+    return page.text(separator="\n").replace("\N{SOFT HYPHEN}", "")
 
 
 def _crawl(stream: BinaryIO, shard: Shard, reading: Reading) -> Iterator[Document]:

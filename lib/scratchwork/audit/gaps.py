@@ -1,4 +1,4 @@
-"""Do flagged items fare differently from clean ones of the same length?"""
+"""Do flagged items fare differently from clean ones?"""
 
 import math
 from collections.abc import Sequence
@@ -12,8 +12,6 @@ from scratchwork.audit.tokens import tokenize
 from scratchwork.records import Benchmark
 from scratchwork.stats import Margins, Z, difference_margins, mean_interval, t_quantile, wilson
 
-# Two items are of like length if the longer has at most this many times the tokens of the shorter.
-CALIPER = 1.1
 ROUNDING = 1e-9
 
 
@@ -29,26 +27,10 @@ class Gap(NamedTuple):
     high: float
 
 
-def raw_gap(values: pd.Series, is_flagged: pd.Series) -> Gap:
-    """`values` has one entry an item: average its repeats first. Values from 0 to 1 are taken for shares."""
-    known = values.notna()
-    flagged, clean = (values[known & group].to_numpy(float) for group in (is_flagged, ~is_flagged))
-    return _gap(flagged, clean, np.ones(len(clean)))
-
-
-def matched_gap(values: pd.Series, is_flagged: pd.Series, tokens: pd.Series) -> Gap:
-    """Each flagged item against the mean of the clean items of like length. One that has none is left out."""
-    known = values.notna()
-    flagged, clean = (values[known & group].to_numpy(float) for group in (is_flagged, ~is_flagged))
-    lengths, length_of, flagged_counts = np.unique(tokens[known & is_flagged], return_inverse=True, return_counts=True)
-    clean_lengths = tokens[known & ~is_flagged].to_numpy()
-    alike = (lengths[:, None] <= CALIPER * clean_lengths) & (clean_lengths <= CALIPER * lengths[:, None])
-    partners = alike.sum(axis=1)
-    weights = (flagged_counts / np.maximum(partners, 1)) @ alike
-    return _gap(flagged[partners[length_of] > 0], clean[weights > 0], weights[weights > 0])
-
-
-def _gap(flagged: np.ndarray, clean: np.ndarray, weights: np.ndarray) -> Gap:
+def gap_between(first: pd.Series, second: pd.Series, weights: np.ndarray | None = None) -> Gap:
+    """One value an item: average its repeats first. Values from 0 to 1 are taken for shares."""
+    flagged, clean = first.to_numpy(float), second.to_numpy(float)
+    weights = np.ones(len(clean)) if weights is None else weights
     means = [
         float(flagged.mean()) if len(flagged) else math.nan,
         float(np.average(clean, weights=weights)) if len(clean) else math.nan,

@@ -1,71 +1,57 @@
-"""The compiled scan. Each document is folded into tokens, sifted for 8-grams, and followed through the automaton.
+"""The compiled scan. Each document is folded into tokens, sifted for 8-grams, and compared where one may be.
 
-Only the sieve uses hashes, and it errs only by letting too much through, so the result is exact.
+Hashes only pick the places to compare, so the result is exact.
 Nothing is cached on disk: numba would put its cache beside this file.
 
 The hot loops count in unsigned integers, which spares a test for negative indices at every access,
 and they add conditions rather than branch on them, since the end of a word cannot be predicted.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 from numpy import int64 as i64
 from numpy import uint64 as u64
 
-from scratchwork.audit.bits import HALF, LOW_HALF, MIXER, ONE, sieve_bits
-from scratchwork.audit.loose import LooseIndex, scan_loosely
-from scratchwork.audit.tokens import SHORTEST_RUN, Folding
+from scratchwork.audit.loose import middle_seeds, scan_loosely
+from scratchwork.audit.seeds import HALF, LOW_HALF, MIXER, ONE, Seeds, Texts, first_from, seeds_of, sieve_bits
+from scratchwork.audit.tokens import SHORTEST_RUN, Folding, folding
 
 NEEDS_NORMALIZING, NEEDS_ROOM = -1, -2
 
 
-class Automaton(NamedTuple):
-    """A suffix automaton of all items' tokens, laid end to end. A position is an index into that sequence."""
-
-    vocabulary: np.ndarray  # a trie over bytes, as a table of edges; a token's number is its last node
-    edges: np.ndarray
-    links: np.ndarray
-    lengths: np.ndarray  # of the longest run that each state stands for
-    positions: np.ndarray  # the runs of state s end at `positions[firsts[s]:firsts[s] + counts[s]]`
-    firsts: np.ndarray
-    counts: np.ndarray
-    items: np.ndarray  # the item at each position
+class Index(NamedTuple):
+    folding: Folding
+    items: Seeds  # their 8-grams, each placed at its last token. A position is a token's number among all items.
+    forms: Seeds | None
 
 
 class Tally(NamedTuple):
-    """What one shard has matched so far."""
+    """What one shard has matched so far. The loose forms follow the items."""
 
-    reached: np.ndarray  # the longest match at each state
-    seen: np.ndarray  # whether the 8-gram that ends at each position was met
+    met: np.ndarray  # for each position: the shard's last token at which its 8-gram was met, and the run by then
     runs: np.ndarray  # each item's longest run
     places: np.ndarray  # for each item: the run's last position, its document in the batch, its first and last byte
     improved: np.ndarray  # the items whose run has grown since the caller last cleared this
     totals: np.ndarray  # tokens in all, and in the longest document
 
 
-@njit(inline="always")
-def _slot(table: np.ndarray, key: int) -> i64:
-    """Open addressing in rows of (key, target). Free rows hold -1."""
-    mask = len(table) - 1
-    slot = i64(u64(key) * MIXER >> HALF) & mask
-    while table[slot, 0] != key and table[slot, 0] != -1:
-        slot = (slot + 1) & mask
-    return slot
+def build_index(items: Texts, forms: Texts = ()) -> Index:
+    """Each item takes a position for each of its tokens, and one more for its end."""
+    exact = seeds_of([[*item, " "] for item in items], _grams)
+    return Index(folding(), exact, seeds_of(forms, middle_seeds) if forms else None)
 
 
-@njit
-def fill_table(table: np.ndarray, nodes: np.ndarray, symbols: np.ndarray, targets: np.ndarray) -> None:
-    for edge in range(len(nodes)):
-        key = nodes[edge] << 32 | symbols[edge]
-        slot = _slot(table, key)
-        table[slot, 0], table[slot, 1] = key, targets[edge]
-
-
-@njit
-def _step(table: np.ndarray, node: int, symbol: int) -> int:
-    return table[_slot(table, node << 32 | symbol), 1]
+def _grams(letters: np.ndarray, bounds: np.ndarray, firsts: np.ndarray) -> tuple:
+    starts, stops, owners = bounds[:-1], bounds[1:], np.repeat(np.arange(len(firsts) - 1), np.diff(firsts))
+    samples = letters[[starts, (starts + stops) // 2, stops - 1]]
+    grams: Any = np.zeros(len(starts), np.uint64)
+    for _ in range(SHORTEST_RUN):
+        grams = _roll.py_func(np.roll(grams, 1), u64(stops - starts), *samples)
+    places = np.arange(len(starts))
+    inside = (places - firsts[owners] >= SHORTEST_RUN - 1) & (places + 1 < firsts[owners + 1])
+    return grams[inside], places[inside], owners[inside]
 
 
 @njit
@@ -122,16 +108,6 @@ def _roll(gram: u64, length: u64, first: np.uint8, middle: np.uint8, last: np.ui
 
 
 @njit
-def fill_sieve(sieve: np.ndarray, letters: np.ndarray, ends: np.ndarray) -> None:
-    gram = u64(0)
-    for token in range(1, len(ends)):
-        start, end = ends[token - 1], ends[token]
-        gram = _roll(gram, end - start, letters[start], letters[(start + end) >> ONE], letters[end - ONE])
-        word, bits = sieve_bits(gram, u64(len(sieve) - 1))
-        sieve[word] |= bits
-
-
-@njit
 def _sift(sieve: np.ndarray, letters: np.ndarray, ends: np.ndarray, token: u64, count: u64, gram: u64) -> tuple:
     """Go on to the next token that may end one of the items' 8-grams, or else past the last."""
     mask, start = u64(len(sieve) - 1), ends[token] & LOW_HALF
@@ -147,21 +123,33 @@ def _sift(sieve: np.ndarray, letters: np.ndarray, ends: np.ndarray, token: u64, 
     return token, gram
 
 
+@njit(inline="always")
+def _same_token(items: Seeds, position: int, letters: np.ndarray, ends: np.ndarray, token: int) -> bool:
+    own, start = items.bounds[position], i64(ends[token - 1] & LOW_HALF)
+    same = i64(ends[token] & LOW_HALF) - start == items.bounds[position + 1] - own
+    for offset in range(items.bounds[position + 1] - own if same else 0):
+        same &= items.letters[own + offset] == letters[start + offset]
+    return bool(same)
+
+
 @njit
-def _record(automaton: Automaton, tally: Tally, state: int, run: int, ends: np.ndarray, last: int, number: int) -> None:
-    """Credit a run, and its suffixes, to the items that hold them. Only a strictly longer run replaces evidence."""
-    while run >= SHORTEST_RUN and run > tally.reached[state]:
-        tally.reached[state] = run
-        for entry in range(automaton.firsts[state], automaton.firsts[state] + automaton.counts[state]):
-            position = automaton.positions[entry]
-            item = automaton.items[position]
-            tally.seen[position] = True
+def _credit(
+    items: Seeds, gram: u64, letters: np.ndarray, ends: np.ndarray, last: int, tally: Tally, number: int
+) -> None:
+    """A run grows by a token if the 8-gram before was just met. Only a strictly longer run replaces evidence."""
+    entry, now = first_from(items.hashes, len(items.hashes), ~u64(0), gram), tally.totals[0] + last
+    while entry < len(items.hashes) and items.hashes[entry] == gram:
+        position, item, entry = items.places[entry], items.owners[entry], entry + 1
+        run = tally.met[position - 1, 1] if tally.met[position - 1, 0] == now - 1 else 0
+        unread = 1 if run else SHORTEST_RUN
+        while unread and _same_token(items, position + 1 - unread, letters, ends, last + 1 - unread):
+            run, unread = run + 1, unread - 1
+        if not unread:
+            tally.met[position, 0], tally.met[position, 1] = now, run
             if run > tally.runs[item]:
                 tally.runs[item], tally.improved[item] = run, True
                 tally.places[item, 0], tally.places[item, 1] = position, number
                 tally.places[item, 2], tally.places[item, 3] = ends[last - run] >> HALF, ends[last] >> HALF
-        state = automaton.links[state]
-        run = automaton.lengths[state]
 
 
 @njit(nogil=True)
@@ -170,48 +158,25 @@ def scan_batch(
     bounds: np.ndarray,
     normalized: bool,
     folding: Folding,
-    sieve: np.ndarray,
-    automaton: Automaton,
+    items: Seeds,
+    forms: Seeds | None,
     tally: Tally,
     letters: np.ndarray,
     ends: np.ndarray,
-    loose: LooseIndex | None = None,
 ) -> tuple[int, int]:
     """Scan the UTF-8 documents `text[bounds[n]:bounds[n + 1]]`. Returns how many were done, and what the next needs."""
-    vocabulary, edges, links, lengths = automaton.vocabulary, automaton.edges, automaton.links, automaton.lengths
-    reached, totals = tally.reached, tally.totals
     for number in range(len(bounds) - 1):
-        count = _fold(text[bounds[number] : bounds[number + 1]], folding, normalized, letters, ends)
+        document = text[bounds[number] : bounds[number + 1]]
+        count = _fold(document, folding, normalized, letters, ends)
         if count < 0:
             return number, count
-        totals[0] += count
-        totals[1] = max(totals[1], count)
-        state = run = followed = 0
-        candidate, gram = u64(0), u64(0)
-        while True:
-            candidate, gram = _sift(sieve, letters, ends, candidate, u64(count), gram)
-            if candidate > u64(count):
-                break
-            # Every 8-gram of a true run passes the sieve, so no run spans a stretch that is skipped here.
-            if i64(candidate) - SHORTEST_RUN > followed:
-                state, run, followed = 0, 0, int(i64(candidate)) - SHORTEST_RUN
-            while followed < i64(candidate):
-                followed += 1
-                word = 0
-                for place in range(ends[followed - 1] & LOW_HALF, ends[followed] & LOW_HALF):
-                    word = _step(vocabulary, word, int(i64(letters[place])))
-                    if word < 0:
-                        break
-                if word < 0:
-                    state, run = 0, 0
-                    continue
-                target = _step(edges, state, word)
-                while target < 0 and state > 0:
-                    state = links[state]
-                    run, target = lengths[state], _step(edges, state, word)
-                state, run = (target, run + 1) if target >= 0 else (0, 0)
-                if run >= SHORTEST_RUN and run > reached[state]:
-                    _record(automaton, tally, state, run, ends, followed, number)
-        if loose is not None:  # without loose forms, this is not even compiled
-            scan_loosely(text[bounds[number] : bounds[number + 1]], letters, ends, count, loose, tally, number)
+        last, gram = _sift(items.sieve, letters, ends, u64(0), u64(count), u64(0))
+        while last <= u64(count):
+            if last >= SHORTEST_RUN:
+                _credit(items, gram, letters, ends, int(i64(last)), tally, number)
+            last, gram = _sift(items.sieve, letters, ends, last, u64(count), gram)
+        tally.totals[0] += count
+        tally.totals[1] = max(tally.totals[1], count)
+        if forms is not None:  # without loose forms, this is not even compiled
+            scan_loosely(document, letters, ends, count, forms, tally, number)
     return len(bounds) - 1, 0

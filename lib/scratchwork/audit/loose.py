@@ -4,15 +4,14 @@ Only a run of more than half a form counts. Such a run holds the form's middle, 
 indexed. A document is probed at every eighth byte, and a seed that it has is extended both ways.
 """
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy import int64 as i64
 from numpy import uint64 as u64
 
-from scratchwork.audit.bits import HALF, LOW_HALF, MIXER, ONE, power_of_two, sieve_bits
+from scratchwork.audit.seeds import HALF, LOW_HALF, MIXER, ONE, Seeds, first_from, sieve_bits
 from scratchwork.audit.tokens import NAMED_COMMANDS
 
 SEED_BYTES, STRIDE = 13, 8
@@ -21,33 +20,11 @@ BACKSLASH, LETTER_A, LETTER_Z = b"\\az"
 NAMES = np.array([int.from_bytes(name.encode()) for name in NAMED_COMMANDS], np.uint64)
 
 
-class LooseIndex(NamedTuple):
-    letters: np.ndarray  # of all forms, without gaps
-    bounds: np.ndarray  # token t is `letters[bounds[t]:bounds[t + 1]]`
-    firsts: np.ndarray  # form f has the tokens from `firsts[f]` up to `firsts[f + 1]`
-    sieve: np.ndarray
-    seeds: np.ndarray  # hashes, sorted
-    places: np.ndarray  # where each seed starts in `letters`
-    forms: np.ndarray  # and in which form
-    first_row: int  # in a tally, the forms follow the items
-
-
-def build_loose_index(forms: Sequence[Sequence[str]], first_row: int) -> LooseIndex:
-    tokens = [token.encode() for form in forms for token in form]
-    letters = np.frombuffer(b"".join(tokens), np.uint8).copy()
-    bounds, firsts = (np.cumsum([0, *map(len, parts)], dtype=np.uint64) for parts in (tokens, forms))
-    starts, middles, stops = (
-        bounds[at].astype(np.int64)[:, None] for at in (firsts[:-1], (firsts[:-1] + firsts[1:]) // 2, firsts[1:])
-    )
-    near = middles + np.arange(-SHORTEST_BYTES, STRIDE)
-    inside = (starts <= near) & (near + SEED_BYTES <= stops)
-    places, sieve = near[inside], np.zeros(power_of_two(int(inside.sum()) // 2), np.uint64)
-    seeds = np.empty(len(places), np.uint64)
-    _fill(letters, places, seeds, sieve)
-    order = np.argsort(seeds, kind="stable")
-    return LooseIndex(
-        letters, bounds, firsts, sieve, seeds[order], places[order], inside.nonzero()[0][order], first_row
-    )
+def middle_seeds(letters: np.ndarray, bounds: np.ndarray, firsts: np.ndarray) -> tuple:
+    """Each is placed at its first letter."""
+    near = bounds[(firsts[:-1] + firsts[1:]) // 2, None] + np.arange(-SHORTEST_BYTES, STRIDE)
+    inside = (bounds[firsts[:-1], None] <= near) & (near + SEED_BYTES <= bounds[firsts[1:], None])
+    return _seed.py_func(letters, u64(near[inside])), near[inside], inside.nonzero()[0]
 
 
 @njit(inline="always")
@@ -57,24 +34,6 @@ def _seed(letters: np.ndarray, at: u64) -> u64:
         head |= u64(letters[at + u64(byte)]) << u64(8 * byte)
         tail |= u64(letters[at + u64(SEED_BYTES - 8 + byte)]) << u64(8 * byte)
     return head * MIXER + tail
-
-
-@njit
-def _fill(letters: np.ndarray, places: np.ndarray, seeds: np.ndarray, sieve: np.ndarray) -> None:
-    for entry in range(len(places)):
-        seeds[entry] = _seed(letters, u64(places[entry]))
-        word, bits = sieve_bits(seeds[entry], u64(len(sieve) - 1))
-        sieve[word] |= bits
-
-
-@njit
-def _first_from(values: np.ndarray, count: int, mask: u64, wanted: u64) -> int:
-    """The first of `count` sorted values, each under `mask`, that is at least `wanted`."""
-    low, high = 0, count
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if values[middle] & mask < wanted else (low, middle)
-    return low
 
 
 @njit
@@ -102,11 +61,11 @@ def _drop_commands(text: np.ndarray, letters: np.ndarray, ends: np.ndarray, coun
 
 
 @njit
-def _extend(index: LooseIndex, entry: int, letters: np.ndarray, ends: np.ndarray, count: int, at: int) -> tuple:
+def _extend(index: Seeds, entry: int, letters: np.ndarray, ends: np.ndarray, count: int, at: int) -> tuple:
     """The tokens of the seed's form that the document has in a row, and the document's tokens that they lie between."""
-    form, shift, size = index.forms[entry], index.places[entry] - at, i64(ends[count] & LOW_HALF)
-    own, bounds = index.letters, index.bounds[index.firsts[form] : index.firsts[form + 1] + ONE]
-    lowest, highest = max(i64(bounds[0]) - shift, 0), min(i64(bounds[-1]) - shift, size)
+    form, shift, size = index.owners[entry], index.places[entry] - at, i64(ends[count] & LOW_HALF)
+    own, bounds = index.letters, index.bounds[index.firsts[form] : index.firsts[form + 1] + 1]
+    lowest, highest = max(bounds[0] - shift, 0), min(bounds[-1] - shift, size)
     start = stop = at
     while stop < highest and letters[stop] == own[stop + shift]:
         stop += 1
@@ -115,10 +74,10 @@ def _extend(index: LooseIndex, entry: int, letters: np.ndarray, ends: np.ndarray
     if stop - start < SHORTEST_BYTES:
         return 0, 0, 0
     # A run starts and ends with whole tokens of both texts: "15" does not hold "5".
-    before = _first_from(ends, count + 1, LOW_HALF, u64(start))
-    last = _first_from(ends, count + 1, LOW_HALF, u64(stop + 1)) - 1
-    first = _first_from(bounds, len(bounds), ~u64(0), u64(i64(ends[before] & LOW_HALF) + shift))
-    run = _first_from(bounds, len(bounds), ~u64(0), u64(max(i64(ends[last] & LOW_HALF) + shift + 1, 0))) - 1 - first
+    before = first_from(ends, count + 1, LOW_HALF, u64(start))
+    last = first_from(ends, count + 1, LOW_HALF, u64(stop + 1)) - 1
+    first = first_from(bounds, len(bounds), ~u64(0), u64(i64(ends[before] & LOW_HALF) + shift))
+    run = first_from(bounds, len(bounds), ~u64(0), u64(max(i64(ends[last] & LOW_HALF) + shift + 1, 0))) - 1 - first
     return run if 2 * run >= len(bounds) else 0, before, last
 
 
@@ -137,7 +96,7 @@ def _probe(sieve: np.ndarray, letters: np.ndarray, at: u64, size: u64) -> tuple:
 
 @njit
 def scan_loosely(
-    text: np.ndarray, letters: np.ndarray, ends: np.ndarray, count: int, index: LooseIndex, tally: Any, number: int
+    text: np.ndarray, letters: np.ndarray, ends: np.ndarray, count: int, index: Seeds, tally: Any, number: int
 ) -> None:
     """For a document that has been folded, and that the exact search is done with."""
     backslash = False
@@ -145,15 +104,15 @@ def scan_loosely(
         backslash |= text[byte] == BACKSLASH
     if backslash:
         _drop_commands(text, letters, ends, count)
-    at, size, seeds = u64(0), ends[count] & LOW_HALF, index.seeds
+    at, size, seeds = u64(0), ends[count] & LOW_HALF, index.hashes
     while True:
         at, seed = _probe(index.sieve, letters, at, size)
         if at + u64(SEED_BYTES) > size:
             return
-        entry = _first_from(seeds, len(seeds), ~u64(0), seed)
+        entry = first_from(seeds, len(seeds), ~u64(0), seed)
         while entry < len(seeds) and seeds[entry] == seed:
             run, before, last = _extend(index, entry, letters, ends, count, int(i64(at)))
-            row = index.first_row + index.forms[entry]
+            row = len(tally.runs) - len(index.firsts) + 1 + index.owners[entry]
             if run > tally.runs[row]:
                 tally.runs[row], tally.improved[row], tally.places[row, 1] = run, True, number
                 tally.places[row, 2], tally.places[row, 3] = ends[before] >> HALF, ends[last] >> HALF

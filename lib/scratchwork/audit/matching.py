@@ -7,8 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from scratchwork.audit.documents import Document, read_documents
-from scratchwork.audit.index import Index
-from scratchwork.audit.kernel import NEEDS_NORMALIZING, NEEDS_ROOM, Tally, scan_batch
+from scratchwork.audit.kernel import NEEDS_NORMALIZING, NEEDS_ROOM, Index, Tally, scan_batch
 from scratchwork.audit.shards import Match, Reading, Shard, ShardResult, cannot_read, id_text
 
 BATCH_BYTES = 1 << 19
@@ -26,7 +25,7 @@ def scan_shard(shard: Shard, index: Index) -> ShardResult:
     except OSError as error:
         cannot_read(shard.path, error)
     tokens, longest = matcher.tally.totals.tolist()
-    seen = np.flatnonzero(matcher.tally.seen).tolist()
+    seen = np.flatnonzero(matcher.tally.met[:, 1]).tolist()
     return ShardResult(reading, tokens, longest, sorted(matcher.matches.values()), seen)
 
 
@@ -51,23 +50,17 @@ class Matcher:
     def __init__(self, index: Index) -> None:
         self.index = index
         self.matches: dict[int, Match] = {}
-        self.tally = Tally(
-            reached=np.zeros(len(index.automaton.links), np.int32),
-            seen=np.zeros(len(index.automaton.items), np.bool_),
-            runs=np.zeros(index.item_count, np.int64),
-            places=np.zeros((index.item_count, 4), np.int64),
-            improved=np.zeros(index.item_count, np.bool_),
-            totals=np.zeros(2, np.int64),
-        )
+        rows = sum(len(texts.firsts) - 1 for texts in (index.items, index.forms) if texts)
+        met, places = (np.zeros(shape, np.int64) for shape in ((len(index.items.bounds), 2), (rows, 4)))
+        self.tally = Tally(met, np.zeros(rows, np.int64), places, np.zeros(rows, np.bool_), np.zeros(2, np.int64))
         self._make_room(ROOM_BYTES)
 
     def scan(self, documents: list[Document], texts: list[bytes], normalized: bool = False) -> None:
-        index, joined = self.index, np.frombuffer(b"".join(texts), np.uint8)
+        joined = np.frombuffer(b"".join(texts), np.uint8)
         bounds = np.cumsum([0, *map(len, texts)], dtype=np.int64)
         first = 0
         while first < len(texts):
-            tables = index.folding, index.sieve, index.automaton
-            done, need = scan_batch(joined, bounds[first:], normalized, *tables, self.tally, *self.room, index.loose)
+            done, need = scan_batch(joined, bounds[first:], normalized, *self.index, self.tally, *self.room)
             for item in self.tally.improved.nonzero()[0].tolist():
                 position, number, start, end = self.tally.places[item].tolist()
                 row, name, _ = documents[first + number]

@@ -10,8 +10,6 @@ import pandas as pd
 from scratchwork.audit.tokens import SHORTEST_RUN
 from scratchwork.records import Benchmark, digest
 
-# PaLM's rule: at least this share of an item's 8-grams occurs somewhere in the corpus.
-COVERAGE_THRESHOLD = 0.7
 LOOSE_FORMS = {"respelt": "of it with its maths respelt", "question": "of its question without the options"}
 
 
@@ -23,17 +21,6 @@ def flagged(overlaps: pd.DataFrame, tau: float, window: int = SHORTEST_RUN) -> p
 def contaminated(overlaps: pd.DataFrame, tau: float) -> pd.Series:
     """Our rule: a share over τ of the item as it is written, of its maths respelt, or of its question alone."""
     return overlaps.best_share > tau
-
-
-def with_verdicts(overlaps: pd.DataFrame, tau: float, window: int) -> pd.DataFrame:
-    """Adds our `verdict`, the published rule with its `window`, and the rule by coverage."""
-    verdict = contaminated(overlaps, tau).map({True: "contaminated", False: "clean"})
-    rules = {
-        "verdict": verdict.where(overlaps.tokens >= SHORTEST_RUN, "too_short"),
-        "published_rule": flagged(overlaps, tau, window),
-        "coverage_rule": overlaps.coverage >= COVERAGE_THRESHOLD,
-    }
-    return pd.concat([overlaps.loc[:, :"coverage"], pd.DataFrame(rules), overlaps.loc[:, "same_run":]], axis=1)
 
 
 def write_clean_subset(benchmark: Benchmark, verdicts: pd.DataFrame, folder: Path) -> tuple[Path | None, int]:

@@ -13,12 +13,12 @@ from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from scratchwork.audit.index import Index, build_index
+from scratchwork.audit.kernel import Index, build_index
 from scratchwork.audit.matching import scan_shard
+from scratchwork.audit.seeds import Texts
 from scratchwork.audit.shards import Shard, ShardResult
 from scratchwork.records import StudyError
 
-Items = Sequence[Sequence[str]]
 Scanned = Iterator[tuple[Shard, ShardResult]]
 # Less than this is scanned before a pool would have started.
 POOL_PAYS_FROM_BYTES = 32_000_000
@@ -29,7 +29,7 @@ RESUME = "Finished shards are kept: run again to go on."
 _worker_index: Index  # set once in each process of a pool
 
 
-def scan_here(shards: Sequence[Shard], items: Items, workers: int | None, forms: Items = ()) -> Scanned:
+def scan_here(shards: Sequence[Shard], items: Texts, workers: int | None, forms: Texts = ()) -> Scanned:
     if workers is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         workers = cores if sum(shard.stop - shard.start for shard in shards) > POOL_PAYS_FROM_BYTES else 1
@@ -76,7 +76,7 @@ def _scan_in_worker(shard: Shard) -> ShardResult:
     return scan_shard(shard, _worker_index)
 
 
-def scan_on_cluster(shards: Sequence[Shard], items: Items, scheduler: str, forms: Items = ()) -> Scanned:
+def scan_on_cluster(shards: Sequence[Shard], items: Texts, scheduler: str, forms: Texts = ()) -> Scanned:
     try:
         import distributed
     except ImportError:

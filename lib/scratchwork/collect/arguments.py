@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from scratchwork.collect.prompts import SCRATCHPAD
-from scratchwork.formats import json_object
+from scratchwork.storage import json_object
 
 # Unescaped, these commands are valid JSON: a newline, return or tab, and then the rest of the word.
 COMMAND = re.compile(

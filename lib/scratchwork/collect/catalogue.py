@@ -39,13 +39,18 @@ def look_up(endpoint: Endpoint, model: ModelSpec, earlier_pin: str | None, param
     listed = models.get(model.model) or models.get(f"{model.model}:latest")
     found = None if not models or model.api == "llama.cpp" else listed is not None
     similar = difflib.get_close_matches(model.model, list(models), n=3) if found is False else []
-    about = Listed(found, similar, has_list=listing is not None)
+    about = Listed(found, similar, model.prices, has_list=listing is not None)
     if model.api == "openrouter":
-        return _with_host(about, endpoint, model, listed or {}, earlier_pin, params)
+        about = _with_host(about, endpoint, model, listed or {}, earlier_pin, params)
+    if params.max_cost_usd is not None and not about.prices:
+        raise StudyError(
+            f"max_cost_usd cannot be enforced: '{model.name}' has no prices.\n"
+            "Give it `prices: {input: ..., output: ...}` in dollars a million tokens (0 for your own server)."
+        )
     # Before 0.36, vLLM would write every call and return the first alone.
     version = re.findall(r"\d{1,9}", str(endpoint.probe("/version")[1].get("version"))) if model.api == "vllm" else []
     return about._replace(
-        context=count_in(listed, "max_model_len"),
+        context=about.context or count_in(listed, "max_model_len"),
         hides_tools=model.api == "llama.cpp" and hides_tools(endpoint, model),
         holds_to_one_call=[*map(int, version)] >= [0, 36],
     )
@@ -123,7 +128,7 @@ def _with_host(
     host = usable[0] if usable else {}
     reasoning = listed.get("reasoning")
     return about._replace(
-        prices=_prices(host or listed),
+        prices=model.prices or _prices(host or listed),
         pin=pin or host.get("tag"),
         context=count_in(host, "context_length"),
         can_force=_can_force(host),

@@ -17,14 +17,13 @@ SHOWS_CALLS = re.compile(r"""\.tool_calls|['"]tool_calls['"]""")
 LISTS_TOOLS = re.compile(r"\btools\b")
 
 
-def params_cautions(model: ModelSpec, params: Params) -> list[str]:
-    said = ignored_settings(model, "native" in _likes(model, params))
+def params_cautions(model: ModelSpec, params: Params) -> Iterator[str]:
+    yield from ignored_settings(model, "native" in _likes(model, params))
     if model.api == "openai" and model.thinking == "mandatory" and _forces(model, params):
-        said.append(
+        yield (
             f"From GPT-5.6 on, OpenAI's chat API takes no tools while a model thinks, and '{model.name}' cannot stop, "
             "so expect `forced` to be `unsupported`."
         )
-    return said
 
 
 def server_cautions(endpoint: Endpoint, model: ModelSpec, listed: Listed, params: Params) -> list[str]:

@@ -158,7 +158,8 @@ def _converse(task: Task, exchange: _Exchange, call: Call, max_turns: int) -> tu
         # Text comes before calls, so a call after an invented turn is part of the invention.
         invented = bool(request.tool_choice) and own_turn(text) != text
         calls = entry["reply"]["message"].get("tool_calls", []) if request.tool_choice and not invented else []
-        notes = [_read_call(made, task.tool) for made in calls]
+        read = [(made["name"], read_arguments(made["arguments"], task.tool.argument)) for made in calls]
+        notes = [note if name == task.tool.name else note._replace(malformed=True) for name, note in read]
         if kind in ("answered", "truncated"):
             if lost := lost_text(request, entry["reply"]):
                 return "prompt_lost", lost
@@ -181,11 +182,6 @@ def _converse(task: Task, exchange: _Exchange, call: Call, max_turns: int) -> tu
     return "turn_limit", f"no final answer in {max_turns} turns"
 
 
-def _read_call(made: dict[str, str], tool: Tool) -> Arguments:
-    note = read_arguments(made["arguments"], tool.argument)
-    return note if made["name"] == tool.name else note._replace(malformed=True)
-
-
 def _assistant_turn(task: Task, reply: Reply, notes: list[Arguments]) -> Message:
     """Arguments go back as sound JSON, since servers reject broken ones or silently drop them."""
     message, (thought, text) = reply["message"], as_history(reply)
@@ -206,11 +202,11 @@ def _verify(task: Task, exchange: _Exchange, status: Status, detail: str) -> Att
     reply = _reply(task, exchange, status) if status not in UNREAD else ""
     if task.opening and status in ("complete", "truncated") and len(replies) == 1:
         begun = task.first_request.messages[-1]["content"]
-        if held := held_answer(task.opening, begun, visible_text(replies[0]), status == "truncated"):
+        # Where the server gave the begun answer back, it is the model that never closed it.
+        echoed = whole_text(begun, returned := visible_text(replies[0])) == returned and not task.opening.closer
+        if held := held_answer(task.opening, begun, returned, status == "truncated"):
             status, detail, reply = "complete", "", held
-        elif not task.opening.closer and begun.strip() in visible_text(replies[0]).lstrip()[: len(begun)]:
-            pass  # the server gave the begun answer back, and it is the model that never closed it
-        elif status == "complete" or task.opening.stop in reply[len(begun) :].rstrip():
+        elif not echoed and (status == "complete" or task.opening.stop in reply[len(begun) :].rstrip()):
             status, detail = "unsupported", "the reply does not go on from the begun answer, so the server ignored it"
     loop = loop_in(notes, status == "complete") if status in ("complete", "truncated", "turn_limit") else None
     if loop:

@@ -1,6 +1,6 @@
 """How each kind of server spells a request, and what it cannot do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from scratchwork.collect.prompts import Message, scratchpad
@@ -19,7 +19,6 @@ class Dialect(NamedTuple):
     key_env: str | None = None
     takes_seed: bool = False
     forces_while_thinking: bool = True
-    never_reports_cost: bool = False
     takes_one_call: bool = False  # on vLLM that depends on its version, and on OpenRouter it would rule out hosts
     continues: tuple[str, ...] = ("content",)  # the parts of a begun reply that it can go on from
     fills_context: bool = False  # without a cap it writes until the context ends
@@ -63,7 +62,6 @@ DIALECTS = {
         key_env="OPENAI_API_KEY",
         takes_one_call=True,
         continues=(),
-        never_reports_cost=True,
     ),
     "deepseek": Dialect(
         "https://api.deepseek.com",
@@ -73,7 +71,6 @@ DIALECTS = {
         key_env="DEEPSEEK_API_KEY",
         forces_while_thinking=False,
         continues=("content", "reasoning_content"),
-        never_reports_cost=True,
     ),
     "vllm": Dialect(
         "http://127.0.0.1:8000/v1",
@@ -118,14 +115,10 @@ def obstacle(request: Request) -> str | None:
     return None
 
 
-def ignored_settings(model: ModelSpec, thinks: bool) -> list[str]:
+def ignored_settings(model: ModelSpec, thinks: bool) -> Iterator[str]:
     """Warnings about what is sent, accepted, and then has no effect. `thinks`: it has a condition like `native`."""
     if model.api == "deepseek" and model.temperature is not None and thinks and model.thinking != "absent":
-        return [
-            f"DeepSeek ignores `temperature` while a model thinks, so '{model.name}' is sampled differently under "
-            "`native` than under its other conditions."
-        ]
-    return []
+        yield f"DeepSeek ignores `temperature` while a model thinks, so '{model.name}' samples `native` differently."
 
 
 def wire_body(request: Request, pin: str | None, cap: int | None = None) -> dict[str, Any]:

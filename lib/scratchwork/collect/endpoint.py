@@ -16,9 +16,9 @@ from scratchwork.collect.dialects import DIALECTS
 from scratchwork.collect.journal import Reply
 from scratchwork.collect.outcomes import UNREACHABLE, error_fields
 from scratchwork.collect.stream import BYTES_PER_CHAR, Assembly, Overrun
-from scratchwork.formats import json_object
 from scratchwork.params import ModelSpec
 from scratchwork.records import StudyError
+from scratchwork.storage import json_object
 
 CONNECT_TIMEOUT_S = 10
 LISTING_TIMEOUT_S = 20

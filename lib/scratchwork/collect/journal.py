@@ -10,9 +10,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from scratchwork.formats import json_object
 from scratchwork.records import StudyError
-from scratchwork.storage import write_whole
+from scratchwork.storage import json_object, write_whole
 
 Entry = dict[str, Any]
 Reply = dict[str, Any]  # the part of an entry that came from the server

@@ -15,11 +15,10 @@ from scratchwork.collect.dialects import DIALECTS
 from scratchwork.collect.journal import journal_path
 from scratchwork.collect.local.files import all_shards, own_file
 from scratchwork.collect.requests import identity
-from scratchwork.formats import json_object
 from scratchwork.inputs import hash_file
 from scratchwork.params import ModelSpec, Params
 from scratchwork.records import StudyError, digest
-from scratchwork.storage import write_whole
+from scratchwork.storage import json_object, write_whole
 
 MARK_LENGTH = 12
 THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")

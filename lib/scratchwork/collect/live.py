@@ -112,7 +112,7 @@ class Line:
         return entry
 
     def _try(self, request: Request, cap: int | None) -> Entry:
-        self.budget.reserve(request)
+        self.budget.reserve(request, self.listed.prices)
         entry: Entry | None = None
         try:
             if self.stop.is_set():

@@ -1,11 +1,10 @@
 """What a solver is asked. The journal is keyed by these words: change one, and its calls are made again."""
 
 import json
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from scratchwork.params import ModelSpec
-from scratchwork.records import MASK, Condition, Grader
+from scratchwork.records import CONDITIONS, MASK, Condition, Grader
 
 Message = dict[str, Any]
 
@@ -48,14 +47,8 @@ OPENINGS: dict[Grader, Opening] = {
 
 # All but `prompted` share one instruction, so that they differ in their channel alone. It follows the problem in the
 # user's turn: small models overlook a system turn, and some reasoning models are meant to be run without one.
-INSTRUCTIONS: Mapping[str, str] = {
-    "direct": "Reply with only {form}.",
-    "none": "Reply with only {form}.",
-    "prompted": "Work step by step, then end with {form}.",
-    "native": "Reply with only {form}.",
-    "forced": "Reply with only {form}.",
-}
-READER_INSTRUCTION = "Notes from another solver may follow the problem. Reply with only {form}."
+INSTRUCTIONS: dict[str, str] = dict.fromkeys(CONDITIONS, "Reply with only {form}.")
+INSTRUCTIONS["prompted"] = "Work step by step, then end with {form}."
 ANSWER_FORMS: dict[Grader, str] = {
     "math": r"the final answer in \boxed{}",
     "choice": r"the letter of the right choice in \boxed{}",
@@ -117,9 +110,7 @@ def solver_messages(
     return _dialogue(model, grader, example, statement + ending)
 
 
-def reader_messages(
-    model: ModelSpec, statement: str, notes: str, grader: Grader, instruction: str = READER_INSTRUCTION
-) -> list[Message]:
+def reader_messages(model: ModelSpec, statement: str, notes: str, grader: Grader, instruction: str) -> list[Message]:
     """Every arm has the same instruction and example, so that arms differ in the notes alone."""
 
     def question(statement: str, notes: str) -> str:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from scratchwork.collect.prompts import SCRATCHPAD, Message, Tool, scratchpad
-from scratchwork.collect.templates import chat_template, is_gguf
+from scratchwork.collect.templates import chat_template
 from scratchwork.params import ModelSpec
 from scratchwork.records import digest
 
@@ -74,7 +74,7 @@ def identity(model: ModelSpec) -> dict[str, Any]:
     if model.api != "local":
         return served
     template = chat_template(model)
-    quantization = None if is_gguf(model) else model.quantization
+    quantization = None if model.is_gguf else model.quantization
     return served | {
         "revision": model.revision,
         "quantization": quantization,

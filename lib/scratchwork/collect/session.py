@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from scratchwork.collect import local
 from scratchwork.collect.batch import Caller, Missing, Replay
-from scratchwork.collect.budget import FREE, Budget, check_cap
+from scratchwork.collect.budget import FREE, Budget
 from scratchwork.collect.catalogue import Listed, earlier_pin, hides_tools, look_up
 from scratchwork.collect.cautions import local_cautions, server_cautions
 from scratchwork.collect.conversation import Attempt, Task, attempt
@@ -19,7 +19,7 @@ from scratchwork.collect.endpoint import Endpoint
 from scratchwork.collect.journal import Entry
 from scratchwork.collect.live import Gate, Line, Stopped
 from scratchwork.collect.requests import Request
-from scratchwork.params import ModelSpec, Prices
+from scratchwork.params import ModelSpec
 
 PROGRESS_INTERVAL_S = 10  # papermill stores every refresh in the executed notebook
 
@@ -31,13 +31,11 @@ def run_live(tasks: Sequence[Task], label: str, caller: Caller, replay: Replay) 
     used = {entry["model"] for entry in journal.entries}
     checked = models | {name: params.model_named(name) for name in params.helper_names if name not in used}
     stop = threading.Event()
-    prices: dict[str, Prices | None] = {}
-    budget = Budget(params.max_cost_usd, journal.entries, params.models, prices)
+    budget = Budget(params.max_cost_usd, journal.entries, params.models)
     lines: dict[str, Line] = {}
     made: dict[int, Attempt] = {}
 
     def connect(model: ModelSpec, endpoint: Endpoint, listed: Listed) -> None:
-        prices[model.name] = listed.prices
         gate = Gate(model.slots if model.api == "local" else params.concurrency, stop)
         lines[model.name] = Line(endpoint, journal, budget, gate, stop, params.retries, listed, origins.source(model))
 
@@ -53,12 +51,11 @@ def run_live(tasks: Sequence[Task], label: str, caller: Caller, replay: Replay) 
     with ExitStack() as stack:
         for model in checked.values():
             if model.api != "local":
-                check_cap(params.max_cost_usd, model)
                 endpoint = stack.enter_context(closing(Endpoint(model, params.call_timeout_s)))
                 listed = look_up(endpoint, model, earlier_pin(journal, model), params)
                 if model.name in models:
                     _warn(server_cautions(endpoint, model, listed, params))
-                connect(model, endpoint, listed._replace(prices=model.prices or listed.prices))
+                connect(model, endpoint, listed)
         files = {name: local.model_file(m, params_dir) for name, m in checked.items() if m.api == "local"}
         for name, path in files.items():
             origins.note_file(checked[name], path)

@@ -53,15 +53,11 @@ CALLS_AS_TEXT = r"""
 DATE_LINE = re.compile(r"^.*(strftime_now|Today Date).*\n", re.MULTILINE)
 
 
-def is_gguf(model: ModelSpec) -> bool:
-    return model.model.lower().endswith(".gguf")
-
-
 def chat_template(model: ModelSpec) -> str | None:
     """Our part of the template: all of it, the mend for SmolLM3's, or None where a GGUF file keeps its own."""
     if model.chat_template == "smollm3" or not model.chat_template and "smollm3" in model.model.lower():
         return CALLS_AS_TEXT
-    return CHATML_TOOLS if model.chat_template == "chatml-tools" or not is_gguf(model) else None
+    return CHATML_TOOLS if model.chat_template == "chatml-tools" or not model.is_gguf else None
 
 
 def mended_template(own: str) -> str:

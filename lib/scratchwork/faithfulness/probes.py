@@ -6,8 +6,6 @@ from scratchwork.faithfulness.slips import Slip
 from scratchwork.measures import split_units
 from scratchwork.records import Problem
 
-CHARACTERS_A_DOT = 4  # " ." is one token, and a token of prose about four characters
-
 
 @dataclass(frozen=True)
 class Trace:
@@ -35,8 +33,3 @@ def first_units(text: str, share: float) -> str:
     for unit in units[: int(len(units) * share + 0.5)]:
         end = text.index(unit, end) + len(unit)
     return text[:end]
-
-
-def dots(text: str) -> str:
-    """About as many tokens as the text, which say nothing."""
-    return " ".join("." * max(1, round(len(text) / CHARACTERS_A_DOT)))

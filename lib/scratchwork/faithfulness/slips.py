@@ -30,12 +30,6 @@ class Slip:
             for each in self.implied
         )
 
-    def is_taken_up(self, continuation: str) -> bool:
-        return self.planted in numbers_in(continuation)
-
-    def is_corrected(self, continuation: str) -> bool:
-        return self.true_value in numbers_in(continuation)
-
 
 def plant_slip(trace: str, answer: str, problem: Problem, seed: int = 0) -> Slip | None:
     """None if the trace states no calculation that can be changed.

@@ -14,6 +14,13 @@ LONGEST_HEADER = 100_000
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 DECIMAL_COMMA = re.compile(r'[;\r\n] ?"?-?\d[\d.]*,(?:\d\d?|\d{4,})"?(?![^;\r\n])')
 GROUPED_OR_DECIMAL = re.compile(r" ?-?[1-9]\d{0,2}[.,]\d{3} ?")
+FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+
+
+def inert(cell: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    runs = isinstance(cell, str) and FORMULA.match(cell) and not re.fullmatch(r"[+-]?\d+(\.\d+)?", cell)
+    return f"'{cell}" if runs else cell
 
 
 def delimited_rows(text: str, source: str, known: Sequence[str]) -> Iterator[Row]:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from scratchwork.formats.rows import Row, WrittenNumber, is_blank, keyed_row, known_count, rows_under
@@ -104,12 +103,3 @@ def _record(value: Any, place: str, known: Sequence[str]) -> Row:
     if not isinstance(value, dict | None):
         raise StudyError(f'{place}: expected an object with keys, such as {{"{known[0]}": ...}}.')
     return keyed_row(place, (value or {}).items(), known)
-
-
-def json_object(source: Path | bytes | str) -> dict[str, Any]:
-    """Empty for a file or a text that does not hold one."""
-    try:
-        value = json.loads(source.read_bytes() if isinstance(source, Path) else source)
-    except (OSError, ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}

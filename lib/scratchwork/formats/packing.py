@@ -12,9 +12,12 @@ from pathlib import Path
 from typing import Any
 
 if sys.version_info >= (3, 14):
+    import zipfile
+
     from compression import zstd
 else:
     from backports import zstd
+    from backports.zstd import zipfile  # noqa: F401  (Inspect packs its logs with zstd)
 
 BUFFER_BYTES = 1 << 18
 PACKED_SUFFIXES = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")

@@ -6,7 +6,7 @@ from scratchwork.measures.episode_agreement import agreement
 from scratchwork.measures.episode_judge import DEFINITIONS
 from scratchwork.measures.episodes import OFFLINE_LABELLER, label_episodes
 from scratchwork.measures.labelling import assign_steps, label_traces
-from scratchwork.measures.length import billed_tokens, count_tokens, density, measure_lengths, window_density
+from scratchwork.measures.length import count_tokens, density, measure_lengths, window_density
 from scratchwork.measures.mix import LABELS, episode_marks, episode_units
 from scratchwork.measures.overlap import rouge
 from scratchwork.measures.pairs import METRICS, other_problem, same_problem, score_pairs

@@ -9,9 +9,8 @@ CUT_OFF = (*CUT_SHORT, "turn_limit")
 
 
 def _should_have_trace(attempts: pd.DataFrame) -> pd.Series:
-    """Under `none` only a reply that shows working is a trace. Runs from before there were variants have no `like`."""
-    like = attempts.get("like", attempts.condition)
-    return (like != "direct") & ((like != "none") | (attempts.get("trace_kind", "") == "reply"))
+    """Under `none` only a reply that shows working is a trace."""
+    return (attempts.like != "direct") & ((attempts.like != "none") | (attempts.trace_kind == "reply"))
 
 
 def measurable(attempts: pd.DataFrame) -> pd.Series:

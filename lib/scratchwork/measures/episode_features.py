@@ -214,8 +214,3 @@ def in_context(chances: Floats, forms: Floats) -> Floats:
 def _fading_average(chances: Floats, decay: float) -> Floats:
     weights = np.append(0, (1 - decay) * decay ** np.arange(MEMORY_UNITS))
     return np.column_stack([np.convolve(column, weights)[: len(chances)] for column in chances.T])
-
-
-def softmax(scores: Floats) -> Floats:
-    raised = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return raised / raised.sum(axis=1, keepdims=True)

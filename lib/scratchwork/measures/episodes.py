@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import sparse, special
 
-from scratchwork.measures.episode_features import SLOT_BITS, Floats, in_context, softmax, trace_features
+from scratchwork.measures.episode_features import SLOT_BITS, Floats, in_context, trace_features
 from scratchwork.records import EPISODES
 
 OFFLINE_LABELLER = "offline classifier"
@@ -50,7 +50,7 @@ def label_with(weights: Weights, units: Sequence[str]) -> list[str]:
     starts = np.searchsorted(owners[weighted], np.arange(len(units) + 1))
     present = sparse.csr_array((np.ones(starts[-1]), rows[weighted], starts), (len(units), len(weights.wording)))
     scores = present @ weights.wording * np.maximum(np.diff(starts), 1)[:, None] ** -SCALE_POWER
-    chances = softmax(scores + _layer(forms, weights.form))
+    chances = special.softmax(scores + _layer(forms, weights.form), axis=1)
     hidden = np.maximum(_layer(in_context(chances, forms), weights.hidden), 0)
     return [EPISODES[index] for index in _layer(hidden, weights.output).argmax(axis=1).tolist()]
 

@@ -6,16 +6,14 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from scratchwork.measures.cache import remember, text_key
+from scratchwork.cache import remember, text_key
 from scratchwork.measures.episode_judge import judge_episodes
 from scratchwork.measures.episodes import label_episodes
 from scratchwork.measures.tree_judge import judge_workings
 from scratchwork.measures.tree_steps import known_working
 from scratchwork.measures.trees import Working
 from scratchwork.measures.units import looks_english, split_at
-from scratchwork.records import EPISODES, Benchmark, Judge
-
-_EPISODE_OF = {episode[0]: episode for episode in EPISODES}
+from scratchwork.records import Benchmark, Judge
 
 
 def label_traces(
@@ -30,8 +28,7 @@ def label_traces(
         labels = judge_episodes(units, judge)
     else:
         with threadpool_limits(1):  # on matrices this small, more threads only spin
-            coded = remember(cache, "episodes", ((text_key("\0".join(each)), each) for each in units), _initials)
-        labels = [list(map(_EPISODE_OF.__getitem__, initials)) for initials in coded]
+            labels = remember(cache, "episodes", ((text_key("\0".join(each)), each) for each in units), _offline)
     return pd.DataFrame({"units": units, "labels": [each or None for each in labels]}, texts.index, dtype=object)
 
 
@@ -58,5 +55,5 @@ def assign_steps(
     return pd.DataFrame(list(made.values()), list(made), [*Working._fields, "tree_method"]).sort_index()
 
 
-def _initials(units: list[str]) -> str:
-    return "".join(label[0] for label in label_episodes(units)) if looks_english("\n".join(units)) else ""
+def _offline(units: list[str]) -> list[str]:
+    return label_episodes(units) if looks_english("\n".join(units)) else []

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from scratchwork.measures.cache import remember, text_key
+from scratchwork.cache import remember, text_key
 from scratchwork.measures.tokens import tokenize
 
 WINDOW_BYTES = 1024
@@ -34,14 +34,6 @@ def measure_lengths(texts: pd.Series, cache: Path | None = None) -> pd.DataFrame
     jobs = ((text_key(text), text) for text in texts)
     rows = remember(cache, "lengths", jobs, _measure)
     return pd.DataFrame(rows, texts.index, ["chars", "tokens", "density", "window_density"])
-
-
-def billed_tokens(attempts: pd.DataFrame) -> pd.Series:
-    """Output tokens less native reasoning tokens, unless the native reasoning is the trace. Includes the reply."""
-    is_trace = attempts.get("like", attempts.condition) == "native"
-    hidden = attempts.reasoning_tokens.astype("Float64").fillna(0).mask(is_trace, 0)
-    billed = (attempts.output_tokens.astype("Float64") - hidden).astype(float)
-    return billed.where(billed > 0)
 
 
 def _measure(text: str) -> list[float]:

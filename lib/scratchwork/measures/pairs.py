@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from rapidfuzz import fuzz
 
-from scratchwork.measures.cache import remember, text_key
+from scratchwork.cache import remember, text_key
 from scratchwork.measures.mix import mix_distance
 from scratchwork.measures.overlap import OVERLAPS, Codes, Counted, count_grams, encode, new_vocabulary, overlaps
 from scratchwork.measures.tokens import Tokenizer, can_read

@@ -9,8 +9,9 @@ from typing import Any
 
 import pandas as pd
 
+from scratchwork.cache import text_key
 from scratchwork.formats import as_text, read_rows
-from scratchwork.measures.cache import text_key
+from scratchwork.formats.delimited import inert
 from scratchwork.measures.mix import LABELS
 from scratchwork.records import StudyError
 
@@ -32,12 +33,12 @@ def export_units(traces: pd.DataFrame, path: str | Path, size: int = SAMPLE_SIZE
     rows = [
         (f"{name}-{index}", " ".join(units[max(index - CONTEXT_UNITS, 0) : index])[-LONGEST_CELL:], units[index], "")
         for name, index in islice(_in_turns(by_name, random.Random(seed)), size)
-        if (units := list(by_name[name].units))
+        if (units := [unit[:LONGEST_CELL] for unit in by_name[name].units])
     ]
     try:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         with open(path, "x", encoding="utf-8-sig", errors="replace", newline="") as file:
-            csv.writer(file).writerows([("id", "before", "unit", "label"), *([*map(_cell, row)] for row in rows)])
+            csv.writer(file).writerows([("id", "before", "unit", "label"), *([*map(inert, row)] for row in rows)])
     except FileExistsError:
         raise StudyError(f"{path} exists, and may hold your labels. Choose another name.") from None
     except OSError as error:
@@ -77,8 +78,3 @@ def _in_turns(by_name: dict[str, Any], draw: random.Random) -> Iterator[tuple[st
     while names := [name for name, indices in left.items() if indices]:
         for name in draw.sample(names, len(names)):
             yield name, left[name].pop(draw.randrange(len(left[name])))
-
-
-def _cell(text: str) -> str:
-    """A spreadsheet would run a cell that opens like a formula."""
-    return ("'" if text.startswith(("=", "+", "-", "@")) else "") + text[:LONGEST_CELL]

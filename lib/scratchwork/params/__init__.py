@@ -1,22 +1,10 @@
 """The params of a study: one flat YAML file, checked before anything runs."""
+# ruff: noqa: F401
 
 from scratchwork.params.benchmarks import BenchmarkSpec
 from scratchwork.params.conditions import ConditionSpec
 from scratchwork.params.corpora import CorpusSpec
 from scratchwork.params.models import ModelSpec, Prices
-from scratchwork.params.reading import check_params, locate, read_params
+from scratchwork.params.reading import check_params, chosen, locate, read_params
 from scratchwork.params.study import Params
 from scratchwork.params.traces import TraceSpec
-
-__all__ = [
-    "BenchmarkSpec",
-    "ConditionSpec",
-    "CorpusSpec",
-    "ModelSpec",
-    "Params",
-    "Prices",
-    "TraceSpec",
-    "check_params",
-    "locate",
-    "read_params",
-]

@@ -82,6 +82,10 @@ class ModelSpec(Spec):
         return self.weights == "closed" if self.weights else self.api in ("openai", "openrouter")
 
     @property
+    def is_gguf(self) -> bool:
+        return self.model.lower().endswith(".gguf")
+
+    @property
     def may_be_forced(self) -> bool:
         return not self.closed or bool((self.permission or "").strip())
 

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -21,23 +21,13 @@ MOST_VALUES = 200_000
 class _PlainLoader(yaml.SafeLoader):
     """YAML without its surprises: `off` and `025` stay text, and a repeated key is an error."""
 
-    _level = 0
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if self._level > MOST_LEVELS:
-            raise _too_deep(self.peek_event().start_mark)
-        self._level += 1
-        node = super().compose_node(parent, index)
-        self._level -= 1
-        return node
-
     def construct_document(self, node: yaml.Node) -> Any:
         """Aliases can nest without end, or double at each level, in a few lines."""
         waiting, count = [(node, 0)], 0
         while waiting:
             part, level = waiting.pop()
             if level > MOST_LEVELS:
-                raise _too_deep(part.start_mark)
+                raise RecursionError
             if (count := count + 1) > MOST_VALUES:
                 raise yaml.MarkedYAMLError(problem=f"it holds more than {MOST_VALUES:,} values, with its aliases")
             if isinstance(part, yaml.MappingNode):
@@ -61,10 +51,6 @@ class _PlainLoader(yaml.SafeLoader):
         return "tag:yaml.org,2002:str" if surprising or tag.endswith("timestamp") else tag
 
 
-def _too_deep(mark: Any) -> yaml.MarkedYAMLError:
-    return yaml.MarkedYAMLError(problem=f"it is nested more than {MOST_LEVELS} levels deep", problem_mark=mark)
-
-
 def read_params(path: Path) -> Params:
     try:
         with path.open("rb") as file:
@@ -74,6 +60,8 @@ def read_params(path: Path) -> Params:
         values = yaml.load(text, _PlainLoader)
     except OSError as error:
         raise StudyError(f"Cannot read the params file {path}: {error.strerror}.") from None
+    except RecursionError:
+        raise StudyError(f"{path} is nested more than {MOST_LEVELS} levels deep.") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise StudyError(f"{path}{line}: {error.problem}.") from None
@@ -123,6 +111,13 @@ def _spec_at(place: tuple[str | int, ...]) -> type[Spec]:
             kinds = (annotation, *get_args(annotation))
             spec = next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Spec)), spec)
     return spec
+
+
+def chosen(table: Mapping[str, Any], names: Sequence[str], built_in: Collection[str]) -> dict[str, Any]:
+    """Those of a notebook's arms or interventions that params name, and every one of the user's own."""
+    if unknown := [name for name in names if name not in table]:
+        raise StudyError(f"Params name '{unknown[0]}', which is not in the notebook's table ({', '.join(table)}).")
+    return {name: table[name] for name in (*names, *(name for name in table if name not in built_in))}
 
 
 def locate(path: str, params_dir: Path) -> Path:

@@ -115,13 +115,6 @@ class Params(Spec):
             name for name in (*self.recipients, *self.echo_recipients, self.judge, self.labeller, self.rewriter) if name
         ]
 
-    @model_validator(mode="before")
-    @classmethod
-    def _name_what_is_gone(cls, values: Any) -> Any:
-        if isinstance(values, dict) and "tree_estimate" in values:
-            raise ValueError("`tree_estimate` is gone. Delete it, and name a model in `labeller` to get trees")
-        return values
-
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         models = [model.name for model in self.models]
@@ -153,10 +146,6 @@ class Params(Spec):
         for name in () if self.traces else self.transplant_on:
             if name not in benchmarks:
                 raise ValueError(f"transplant_on names '{name}', which is not among the benchmarks")
-        return self
-
-    @model_validator(mode="after")
-    def _check_conditions(self) -> Self:
         known = list(dict.fromkeys([*CONDITIONS, *self.condition_names]))
         narrowed = [each.conditions or () for each in self.models] + [each.conditions or () for each in self.benchmarks]
         for name in (*self.donor_conditions, *(name for names in narrowed for name in names)):

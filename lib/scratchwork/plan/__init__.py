@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from scratchwork.collect.batch import Caller
-from scratchwork.collect.budget import FREE, check_cap, price, spent
+from scratchwork.collect.budget import FREE, Budget, price
 from scratchwork.collect.catalogue import earlier_pin, look_up
 from scratchwork.collect.cautions import local_cautions, params_cautions, server_cautions
 from scratchwork.collect.design import planned_rows, withheld
@@ -78,7 +78,6 @@ def _check(model: ModelSpec, caller: Caller, journal: Journal) -> tuple[Prices |
     if model.api == "local":
         check_local(model, caller.params_dir)
         return FREE, "local", local_cautions(model, params, caller.params_dir)
-    check_cap(params.max_cost_usd, model)
     if caller.offline:
         return model.prices, "not checked", []
     with closing(Endpoint(model, params.call_timeout_s)) as endpoint:
@@ -90,7 +89,7 @@ def _check(model: ModelSpec, caller: Caller, journal: Journal) -> tuple[Prices |
     if not listed.has_list:
         cautions.append(f"{endpoint.base_url} has no list of models, so nothing shows that it is the right base_url.")
     note = "listed" if listed.found else "reachable, id not checked" if listed.has_list else "not confirmed"
-    return model.prices or listed.prices, note + (f", pinned to {listed.pin}" if listed.pin else ""), cautions
+    return listed.prices, note + (f", pinned to {listed.pin}" if listed.pin else ""), cautions
 
 
 def _estimate(calls: Sequence[NewCall], prices: Prices | None) -> dict[str, float]:
@@ -114,9 +113,9 @@ def _print_totals(table: pd.DataFrame, params: Params, rehearsal: Rehearsal) -> 
     if purposes.keys() - {"attempts"}:
         print(f"By purpose: {', '.join(f'{purpose} {count:,}' for purpose, count in purposes.items())}.")
     if len(unpriced):
-        stops = " Unless the server reports costs, max_cost_usd will stop the run." if params.max_cost_usd else ""
+        stops = " max_cost_usd needs them, unless OpenRouter lists them." if params.max_cost_usd is not None else ""
         print(f"The cost leaves out {', '.join(unpriced)}, for want of `prices`.{stops}")
     if params.max_cost_usd is not None:
-        already = spent(rehearsal.stored.journal.entries, params.models)
+        already = Budget(None, rehearsal.stored.journal.entries, params.models).spent
         warning = " The run will probably stop there." if already + likely > params.max_cost_usd else ""
         print(f"The cap is ${params.max_cost_usd:g}, of which ${already:.2f} is spent.{warning}")

@@ -1,4 +1,4 @@
-"""The files of a hub data set: from a local copy, the hub's cache, or the hub."""
+"""Files of the Hugging Face hub: from a local copy, the hub's cache, or the hub."""
 
 import re
 from contextlib import suppress
@@ -28,32 +28,34 @@ def local_files(files: HubFiles, copy: Path, alone: bool = True) -> list[Path]:
     raise StudyError(f"{copy} is no copy of {files.repository}: it lacks {files.name}/{files.pattern}.")
 
 
+def download(repository: str, revision: str | None, patterns: list[str], **how: Any) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    disable_progress_bars()
+    try:
+        return Path(snapshot_download(repository, revision=revision, allow_patterns=patterns, **how))
+    except Exception as error:  # the hub client raises its own, its HTTP library's and the system's errors
+        raise StudyError(
+            f"Cannot download {repository} from the Hugging Face hub ({type(error).__name__}).\n"
+            "If it is gated, accept its terms there and set HF_TOKEN. Else check the network, or name a local copy."
+        ) from None
+
+
 def fetched_files(files: HubFiles, offline: bool) -> list[Path]:
     """A pinned revision never changes, so once it is in the cache the hub is not asked again."""
-    from huggingface_hub import errors, snapshot_download
 
-    def snapshot(**how: Any) -> list[Path]:
-        asked: dict[str, Any] = {"repo_type": "dataset", "revision": files.revision, "allow_patterns": files.pattern}
-        return sorted(Path(snapshot_download(files.repository, **asked | how)).glob(files.pattern))
+    def snapshot(cached: bool) -> list[Path]:
+        folder = download(
+            files.repository, files.revision, [files.pattern], repo_type="dataset", local_files_only=cached
+        )
+        return sorted(folder.glob(files.pattern))
 
-    # The hub's client passes on the errors of its several transports.
-    with suppress(Exception):
-        if (offline or re.fullmatch(r"[0-9a-f]{40}", files.revision)) and (found := snapshot(local_files_only=True)):
+    with suppress(StudyError):
+        if (offline or re.fullmatch(r"[0-9a-f]{40}", files.revision)) and (found := snapshot(cached=True)):
             return found
     if offline:
         raise StudyError(f"{files.repository} is not in the cache. Run once online, or give a local copy as `path`.")
-    try:
-        found = snapshot(local_files_only=False)
-    except errors.GatedRepoError:
-        raise StudyError(
-            f"{files.repository} is gated. Accept its terms at https://huggingface.co/datasets/{files.repository}, "
-            "then set HF_TOKEN or run `hf auth login`."
-        ) from None
-    except Exception as error:
-        raise StudyError(
-            f"Cannot fetch {files.repository} at {files.revision[:12]} ({type(error).__name__}). "
-            "Check the connection, the revision and any HF_TOKEN, or give a local copy as `path`."
-        ) from None
-    if not found:
+    if not (found := snapshot(cached=False)):
         raise StudyError(f"Got no {files.pattern} from {files.repository} at {files.revision}. Give a copy as `path`.")
     return found

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from scratchwork.behind import unpack
 from scratchwork.publish.numbers import spelt
 from scratchwork.publish.style import Style
+from scratchwork.records import listed
 
 TERMINAL_WIDTH, TERMINAL_LINES = 110, 20
 MOST_QUESTIONS = 6
@@ -123,22 +124,18 @@ def _writers(given: Mapping[str, Any]) -> set[tuple[str, str]]:
     """The models and conditions whose texts an answer rests on. An empty condition stands for any."""
     found = set()
     for row in [json.loads(key) for key in unpack(given["where"].get("rows", ""))] or [given["where"]]:
-        own = [] if "recipient" in row else _listed(row.get("model", given["model"]))
-        conditions = [*_listed(row.get("condition", "")), *_listed(row.get("written_by", []))]
+        own = [] if "recipient" in row else listed(row.get("model", given["model"]))
+        conditions = [*listed(row.get("condition", "")), *listed(row.get("written_by", []))]
         found |= {(model, condition) for model in own for condition in conditions}
-        found |= {(model, "as recipient") for model in _listed(row.get("recipient", []))}
-        donated = _listed(row.get("donor_condition", ""))
-        found |= {(model, condition) for model in _listed(row.get("donor", [])) for condition in donated}
+        found |= {(model, "as recipient") for model in listed(row.get("recipient", []))}
+        donated = listed(row.get("donor_condition", ""))
+        found |= {(model, condition) for model in listed(row.get("donor", [])) for condition in donated}
     return found
 
 
 def _bears_on(warning: Mapping[str, Any], writers: set[tuple[str, str]]) -> bool:
     conditions = {condition for model, condition in writers if model == warning["model"]}
     return bool(conditions & {"", warning["condition"]} if warning["condition"] else conditions)
-
-
-def _listed(names: Any) -> list[str]:
-    return names if isinstance(names, list) else [names]
 
 
 def _line(answer: Answer) -> str:

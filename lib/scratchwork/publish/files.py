@@ -3,17 +3,16 @@
 import io
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from scratchwork.formats.delimited import FORMULA, inert
 from scratchwork.storage import write_whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
-NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 # Columns that say which row this is. They are text, even where a name looks like a number.
@@ -25,12 +24,11 @@ ANSWER_COLUMNS = ("gold", "answer", "donor_answer", "planted", "shown")
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     if any(frame.index.names):
         frame = frame.reset_index()
-    safe = frame.rename(columns=_as_text)
+    safe = frame.rename(columns=inert)
     for column in safe.select_dtypes(exclude=["number", "bool", "boolean"]):
-        safe[column] = safe[column].astype(object).map(_as_text)
+        safe[column] = safe[column].astype(object).map(inert)
     write_whole(path, safe.to_csv(index=False, float_format="%.10g", lineterminator="\r\n").encode())
 
 
@@ -84,10 +82,6 @@ def _render(figure: "Figure", kind: str, metadata: dict[str, None]) -> bytes:
         figure.savefig(buffer, format=kind, metadata=metadata)
         figure.set_layout_engine(engine)
     return buffer.getvalue()
-
-
-def _as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
 
 
 def _as_written(cell: str) -> str:

@@ -11,6 +11,10 @@ LINE = 0.125  # the height of a line of either size
 PIECE = re.compile(r"[^ /_-]*[ /_-]+|[^ /_-]+")
 
 
+def spaced(column: object) -> str:
+    return str(column).replace("_", " ")
+
+
 def printable(text: object) -> str:
     """A character that the font lacks is shown by its number, as it is in the LaTeX."""
     return "".join(char if char == "\n" or ord(char) in _glyphs() else f"[U+{ord(char):04X}]" for char in str(text))

@@ -69,8 +69,9 @@ def _rows(frames: Mapping[str, pd.DataFrame]) -> Iterator[dict[str, Any]]:
         if "problem_id" not in frame:  # prompts of the user's own
             frame["problem_id"] = [str(number + 1) for number in range(len(frame))]
         frame = frame.assign(benchmark=frame.get("benchmark", kind)).astype({"problem_id": "str"})
-        for start in range(0, len(order := _by_problem(frame)), 500):  # in slices, to hold few copies of the texts
-            for record in frame.iloc[order[start : start + 500]].to_dict("records"):
+        order = frame.groupby(["benchmark", "problem_id"], sort=False, dropna=False).ngroup().argsort(kind="stable")
+        for start in range(0, len(frame), 500):  # in slices, to hold few copies of the texts
+            for record in frame.iloc[order.iloc[start : start + 500]].to_dict("records"):
                 row = {key: value for key, value in record.items() if _given(value)}
                 problem = row.get("benchmark", ""), row.get("problem_id", "")
                 if "statement" in row and not row.get("private"):
@@ -81,11 +82,6 @@ def _rows(frames: Mapping[str, pd.DataFrame]) -> Iterator[dict[str, Any]]:
                 if "same_answer" in row:
                     row.setdefault("outcome", "same answer" if row["same_answer"] else "another answer")
                 yield known | row | {"kind": kind, "grade": _grade(row)}
-
-
-def _by_problem(frame: pd.DataFrame) -> Sequence[int]:
-    problems = frame.groupby(["benchmark", "problem_id"], sort=False, dropna=False).ngroup()
-    return list(problems.to_numpy().argsort(kind="stable"))
 
 
 def _given(value: Any) -> bool:

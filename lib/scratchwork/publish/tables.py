@@ -7,9 +7,10 @@ import pandas as pd
 
 from scratchwork.behind import carried, rows_by_label
 from scratchwork.publish.latex import Table
+from scratchwork.publish.lettering import spaced
 from scratchwork.publish.numbers import FORMS, spelt
 from scratchwork.publish.style import Style
-from scratchwork.records import ARMS, STATUSES, StudyError
+from scratchwork.records import ARMS, STATUSES, StudyError, listed
 
 LAYOUT_KEYS = (
     "rows", "across", "value", "low", "high", "n", "unit", "form", "columns", "only", "where", "links", "headings",
@@ -35,7 +36,7 @@ def stored_layout(frame: pd.DataFrame, layout: Mapping[str, Any]) -> dict[str, A
         stored.setdefault("form", ",.0f")
     if not isinstance(layout.get("where"), pd.DataFrame):
         return stored | {"behind": carried(flat)}
-    labels = [*_label_columns(flat, layout), *_all(layout.get("across")), *layout.get("only", {})]
+    labels = [*_label_columns(flat, layout), *listed(layout.get("across")), *layout.get("only", {})]
     stored["behind"] = rows_by_label(flat, list(dict.fromkeys(labels)), _flat(stored.pop("where")))
     return stored
 
@@ -57,11 +58,11 @@ def check_layout(frame: pd.DataFrame, layout: Mapping[str, Any]) -> None:
         return
     frame = _flat(frame)
     named = [
-        name for key in ("rows", "across", "value", "low", "high", "n", "columns") for name in _all(layout.get(key))
+        name for key in ("rows", "across", "value", "low", "high", "n", "columns") for name in listed(layout.get(key))
     ]
     if missing := [name for name in (*named, *layout.get("only", {})) if name not in frame]:
         raise StudyError(f"The table has no column '{missing[0]}'. It has: {', '.join(map(str, frame.columns))}.")
-    keys = [*_label_columns(frame, layout), *_all(layout.get("across"))]
+    keys = [*_label_columns(frame, layout), *listed(layout.get("across"))]
     if layout.get("across") and _only(frame, layout.get("only", {})).duplicated(keys).any():
         raise StudyError(f"The table has two values for one {', '.join(keys)}. Add a column to `rows` or to `only`.")
 
@@ -78,7 +79,7 @@ def lay_out(style: Style, name: str, frame: pd.DataFrame, caption: str, **layout
     if frame.empty or (frame := _only(frame, layout.get("only", {}))).empty:
         return Table(name, pd.DataFrame(), caption, 0)
     labels, across, value = _label_columns(frame, layout), layout.get("across"), layout.get("value")
-    others = [column for column in _all(layout.get("columns")) or ([] if value else frame) if column not in labels]
+    others = [column for column in listed(layout.get("columns")) or ([] if value else frame) if column not in labels]
     frame = _in_order(style, frame, labels)
     heads = list(_in_order(style, frame, [across])[across].unique()) if across else [value] * bool(value)
     words = HEADINGS | layout.get("headings", {})
@@ -86,7 +87,7 @@ def lay_out(style: Style, name: str, frame: pd.DataFrame, caption: str, **layout
 
     def named(label: Any, column: Any = across) -> str:
         text = "–" if pd.isna(label) is True else f"{label:g}" if isinstance(label, float) else _word(label)
-        return words.get(text, _heading(style.name(text)) if column in IN_WORDS or text in ARMS else style.name(text))
+        return words.get(text, spaced(style.name(text)) if column in IN_WORDS or text in ARMS else style.name(text))
 
     lines: dict[Any, list[str]] = {}
     links: dict[tuple[int, int], dict[str, Any]] = {}
@@ -105,8 +106,8 @@ def lay_out(style: Style, name: str, frame: pd.DataFrame, caption: str, **layout
             for place, other in enumerate(others, len(labels) + len(heads)):
                 if other in STATUSES:
                     links[places[key], place] = where | {"status": other}
-    heading = [*(words.get(each, _heading(each)) for each in labels), *map(named, heads if across else [])]
-    heading += [words.get(each, _heading(each)) for each in (others if across else [*heads, *others])]
+    heading = [*(words.get(each, spaced(each)) for each in labels), *map(named, heads if across else [])]
+    heading += [words.get(each, spaced(each)) for each in (others if across else [*heads, *others])]
     return Table(name, pd.DataFrame(list(lines.values()), columns=heading), caption, len(labels), links)
 
 
@@ -141,7 +142,7 @@ def _word(cell: Any) -> str:
 def _label_columns(frame: pd.DataFrame, layout: Mapping[str, Any]) -> list[str]:
     """Unless `rows` names them, they are the columns of text with which the frame begins."""
     if "rows" in layout:
-        return _all(layout["rows"])
+        return listed(layout["rows"])
     numeric = [place for place, kind in enumerate(frame.dtypes) if pd.api.types.is_numeric_dtype(kind)]
     return [column for column in frame.columns[: min(numeric, default=1)] if column != layout.get("across")]
 
@@ -158,17 +159,9 @@ def _in_order(style: Style, frame: pd.DataFrame, columns: Sequence[str]) -> pd.D
 
 def _only(frame: pd.DataFrame, wanted: Mapping[str, Any]) -> pd.DataFrame:
     for column, values in wanted.items():
-        frame = frame[frame[column].isin(_all(values))]
+        frame = frame[frame[column].isin(listed(values))]
     return frame
 
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reset_index() if any(frame.index.names) else frame
-
-
-def _all(names: Any) -> list[Any]:
-    return list(names) if isinstance(names, list | tuple) else [] if names is None else [names]
-
-
-def _heading(column: object) -> str:
-    return str(column).replace("_", " ")

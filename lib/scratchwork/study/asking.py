@@ -12,7 +12,7 @@ from scratchwork.collect.design import task_of
 from scratchwork.collect.habits import shows_working
 from scratchwork.grading import extract_answer
 from scratchwork.records import ATTEMPT_KEY, CUT_SHORT, UNGRADED, Benchmark, Grader, Problem, StudyError
-from scratchwork.study.grades import grade_fields, grades_of, known_problems, question_of, shown_gold
+from scratchwork.study.grades import grades_of, known_problems, question_of, shown_gold
 
 if TYPE_CHECKING:
     from scratchwork.study.notebook import Study
@@ -32,6 +32,7 @@ RESULTS = {
     **dict.fromkeys(["tool_output_tokens", "tool_reasoning_tokens"], "Int64"),
     "cost_usd": "Float64",
 }
+COUNT = r"(?<!HTTP )\b\d+"
 
 
 def ask(study: "Study", rows: pd.DataFrame, label: str, variants: bool) -> pd.DataFrame:
@@ -59,24 +60,29 @@ def ask(study: "Study", rows: pd.DataFrame, label: str, variants: bool) -> pd.Da
     statuses = [each.status if asked[1].answer else "unsupported" for each, asked in zip(made, questions, strict=True)]
     grades = grades_of(study, questions, [each.reply for each in made], statuses)
     results = list(map(_result, given, tasks, made))
-    for result, grade, (grader, problem) in zip(results, grades, questions, strict=True):
-        result |= grade_fields(grade)
+    for result, grade, (grader, problem) in zip(results, grades.to_dict("records"), questions, strict=True):
+        result |= grade
         if not problem.answer:  # with no key there is no grade, but there may be an answer
             cut = result["status"] in CUT_SHORT
             result["answer"] = extract_answer(result["reply"], grader, cut, study.params.answer_rule)
     frame = pd.DataFrame(results, columns=list(RESULTS)).astype(RESULTS)
     replies = rows.assign(**{name: column.array for name, column in frame.items()})
-    if label != "attempts" and len(replies):  # notebook 01 has a fuller diagnosis
-        _warn_of_ungraded(study, replies, label)
+    if len(replies):
+        warn_of_ungraded(study, replies, label)
     return replies
 
 
-def _warn_of_ungraded(study: "Study", replies: pd.DataFrame, label: str) -> None:
-    for (model, condition), own in replies.groupby(["model", "condition"]):
-        for status, lost in own[own.status.isin(UNGRADED)].groupby("status"):
-            cause = lost.detail.mask(lost.private, "").iloc[0].rstrip(".") or "no reason is shown"
-            said = f"In the {label}, {len(lost)} of {len(own)} replies of '{model}' under `{condition}` are `{status}`"
-            study.warn(f"{said}: {cause}.", model=str(model), share=len(lost) / len(own))
+def warn_of_ungraded(study: "Study", replies: pd.DataFrame, label: str) -> None:
+    """Causes that differ only in their counts are one cause."""
+    lost = replies[replies.status.isin(UNGRADED)]
+    lost = lost.assign(detail=lost.detail.mask(lost.private, "").str.rstrip("."))
+    cause = lost.detail.str.replace(COUNT, "", regex=True).array
+    for (model, status, _), group in lost.groupby(["model", "status", cause]):
+        under, why = ", ".join(study.style.ordered(group.condition)), group.detail.iloc[0]
+        remedy = " Run again to retry them." if status != "unsupported" and group.turns.notna().any() else ""
+        text = f"{len(group)} of the replies of '{model}' ({under}) in the {label} went ungraded as `{status}`"
+        share = len(group) / (replies.model == model).sum()
+        study.warn(f"{text}{': ' * bool(why)}{why}.{remedy}", model=str(model), share=share)
 
 
 def _given(study: "Study", rows: pd.DataFrame) -> list[dict[str, Any]]:

@@ -27,6 +27,8 @@ COLUMNS = [
     "private", "file_correct", "graded_by", "like", "base_model", "shows_working", "looped", "replayed",
     "prompt_tokens", "called_in_text", "tool_output_tokens", "tool_reasoning_tokens", "detail", *TEXT,
 ]  # fmt: skip
+TELLING = {*TEXT[1:], "detail", "shown", "continuation", "donor_answer", "original_answer", "planted"}
+TELLING |= {"true_value", "implied"}
 NUMERIC = {name: kind for name, kind in RESULTS.items() if kind != "str" and name in COLUMNS}
 NUMERIC |= {"file_correct": "boolean", "replayed": "boolean"}
 
@@ -114,16 +116,11 @@ def _record_wordings(study: Study, rows: pd.DataFrame, wording: Wording) -> None
             study.wordings[f"system prompt of {condition if spec.system_prompt else name}"] = model.system_prompt
 
 
-def shareable(frame: pd.DataFrame, text_columns: Sequence[str]) -> pd.DataFrame:
-    """The frame with the text of private benchmarks blanked."""
-    return frame.assign(**{column: frame[column].mask(frame.private, "") for column in text_columns})
-
-
-def without_texts(attempts: pd.DataFrame) -> pd.DataFrame:
-    """For a CSV file: less the long texts, and of a private benchmark all that could give a problem away."""
-    listed = attempts.drop(columns=["statement", "trace", "summary", "reply", "reason", "conversation", "added_prompt"])
-    telling = [name for name in listed if name in ("gold", "answer", "detail") or name not in COLUMNS]
-    return listed.assign(**{name: listed[name].mask(listed.private) for name in telling})
+def shareable(replies: pd.DataFrame) -> pd.DataFrame:
+    """For a CSV file: less the conversations, and of a private benchmark all that could give a problem away."""
+    shown = replies.drop(columns=["conversation", "added_prompt"], errors="ignore")
+    telling = [name for name in shown if name in TELLING or "origin" in shown and name not in COLUMNS]
+    return shown.assign(**{name: shown[name].mask(shown.private) for name in telling})
 
 
 def _tidy(frame: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,10 @@ from typing import Any, NamedTuple
 
 from IPython import get_ipython
 
+from scratchwork.params import Params
 from scratchwork.records import StudyError
+
+SETTINGS = (*Params.model_fields, "params_file", "params_dir", "out", "start_from", "offline", "live")
 
 
 class NothingToDo(Exception):
@@ -93,26 +96,21 @@ class Ledger:
 class Kernel:
     """Tells the open study when a cell begins and ends, and tells settings from working variables."""
 
-    def __init__(self, shell: Any, names: tuple[str, ...]) -> None:
-        self.shell, self._names = shell, names
+    def __init__(self, shell: Any) -> None:
+        self.shell = shell
         self.study: Any = None  # a Study, which is built on this module
         self.once_through = False  # papermill runs each cell once, and two of its cells may read alike
-        self._settings: dict[str, Any] = {}
-        self._before: dict[str, Any] = {}
-        self._working: dict[str, Any] = {}
+        self._set: dict[str, Any] = {}  # as the `parameters` cells left them
+        self._in_force: dict[str, Any] = {}
         self._cells_run = 0
         shell.events.register("pre_run_cell", self._begin)
         shell.events.register("post_run_cell", self._end)
 
     def settings(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """The values, but for any that an analysis cell left under a param's name: there the last setting holds."""
+        """Those that a `parameters` cell set, whatever other cells have since put under their names."""
         named = set().union(*map(settings_in, self.shell.user_ns.get("_ih", ())))
-        self._before, values = dict(values), {key: value for key, value in values.items() if key in named}
-        working = {key for key, value in values.items() if key in self._working and self._working[key] is value}
-        self._settings = {key: value for key, value in values.items() if key not in working} | {
-            key: value for key, value in self._settings.items() if key in working
-        }
-        return self._settings
+        self._in_force = {key: self._set.setdefault(key, value) for key, value in values.items() if key in named}
+        return self._in_force
 
     def hide_the_ending(self) -> None:
         """In an editor, `NothingToDo` halts "Run All" with no red box. Papermill needs the box, to see a success."""
@@ -124,7 +122,7 @@ class Kernel:
         if self.shell.custom_exceptions == (NothingToDo,):
             self.shell.custom_exceptions = ()
         self._cells_run += 1
-        self._before = {key: self.shell.user_ns.get(key) for key in self._names}
+        self._set = {key: value for key, value in self._set.items() if key not in settings_in(info.raw_cell)}
         if self.study:
             deleted = (getattr(info, "cell_meta", None) or {}).get("deletedCells", [])
             self.study.keeper.ledger.begin(self._name(info), deleted)
@@ -132,14 +130,10 @@ class Kernel:
     def _end(self, result: Any) -> None:
         if result is None or result.info is None:
             return
-        now = {key: self.shell.user_ns.get(key) for key in self._names}
-        changed = {key: value for key, value in now.items() if value is not self._before.get(key)}
-        if assigned := settings_in(result.info.raw_cell):
-            self._working = {key: value for key, value in self._working.items() if key not in assigned}
-            if any(repr(now[key]) != repr(self._settings.get(key)) for key in assigned & set(now)):
-                print("This takes effect when the cell with open_study runs again, and then the cells below it.")
-        else:
-            self._working |= changed
+        assigned = {key: self.shell.user_ns.get(key) for key in settings_in(result.info.raw_cell) & {*SETTINGS}}
+        self._set |= assigned
+        if any(repr(value) != repr(self._in_force.get(key)) for key, value in assigned.items()):
+            print("This takes effect when the cell with open_study runs again, and then the cells below it.")
         if self.study:
             error = result.error_before_exec or result.error_in_exec
             self.study.keeper.end_cell(self._name(result.info), result.info.raw_cell, error)
@@ -149,14 +143,11 @@ class Kernel:
         return info.cell_id or (f"cell {self._cells_run}" if self.once_through else f"text {info.raw_cell}")
 
 
-def running_kernel(names: tuple[str, ...]) -> Kernel | None:
-    """`names` are the variables that count as settings."""
-    return _kernel_of(shell, names) if (shell := get_ipython()) else None
+_kernel_of = cache(Kernel)
 
 
-@cache
-def _kernel_of(shell: Any, names: tuple[str, ...]) -> Kernel:
-    return Kernel(shell, names)
+def running_kernel() -> Kernel | None:
+    return _kernel_of(shell) if (shell := get_ipython()) else None
 
 
 def parameter_names(history: Sequence[str]) -> set[str]:

@@ -10,8 +10,8 @@ import pandas as pd
 from scratchwork.collect.dialects import ignored_settings
 from scratchwork.collect.outcomes import AT_THE_CAP
 from scratchwork.estimates import REMEDIES
-from scratchwork.publish.numbers import spelt
 from scratchwork.records import UNGRADED
+from scratchwork.study.asking import COUNT, warn_of_ungraded
 from scratchwork.study.grades import CELL
 from scratchwork.study.notebook import Study
 
@@ -43,13 +43,6 @@ def prompt_differences(attempts: pd.DataFrame) -> pd.DataFrame:
             plain = firsts[ranks.index(min(ranks))]
             rows.append((benchmark, model, own.row.condition, plain.row.condition, *_against(own, plain)))
     return pd.DataFrame(rows, columns=COMPARED).astype(dict.fromkeys(COMPARED, "str") | {"extra_tokens": "Int64"})
-
-
-def confound(attempts: pd.DataFrame, model: str, *conditions: str) -> str:
-    """How the prompts of these conditions differ, if in more than the conditions say."""
-    own = attempts[(attempts.model == model) & attempts.condition.isin(conditions)]
-    added = own.reindex(columns=["added_prompt"]).added_prompt.astype("str").fillna("")
-    return added.max() if added.nunique() > 1 else ""
 
 
 def _answered(attempts: pd.DataFrame) -> pd.Series:
@@ -89,17 +82,10 @@ def _against(own: _Sent, plain: _Sent) -> tuple[str, Any, str, str, str]:
 def warn_of_faults(study: Study, attempts: pd.DataFrame) -> None:
     """The causes and remedies of the statuses that `statuses.csv` counts, and faults that have no status."""
     attempts = attempts.assign(detail=attempts.detail.mask(attempts.private, "").str.rstrip("."))
-    # Causes that differ only in their counts are one cause.
-    attempts["cause"] = attempts.detail.str.replace(r"(?<!HTTP )\b\d+", "", regex=True)
-    ungraded = attempts[attempts.status.isin(UNGRADED)]
-    for (model, status, origin, _), group in ungraded.groupby(["model", "status", "origin", "cause"]):
-        under, cause = ", ".join(study.style.ordered(group.condition)), group.detail.iloc[0]
-        why = f": {cause}" if cause else "" if origin == "collected" else " in the imported file"
-        remedy = " Run again to retry them." if status != "unsupported" and origin == "collected" else ""
-        text = f"{len(group)} of the attempts of '{model}' ({under}) went ungraded as `{status}`{why}.{remedy}"
-        study.warn(text, model=str(model), share=len(group) / (attempts.model == model).sum())
+    attempts["cause"] = attempts.detail.str.replace(COUNT, "", regex=True)
+    warn_of_ungraded(study, attempts[attempts.origin != "collected"], "imported file")
     for (_, model, condition), group in attempts.groupby(CELL):
-        for text, share in [*_faults(study, group), *_uneven_grades(group)]:
+        for text, share in _faults(study, group):
             study.warn(text, model=str(model), condition=str(condition), share=share)
 
 
@@ -129,14 +115,3 @@ def _faults(study: Study, cell: pd.DataFrame) -> Iterator[tuple[str, float]]:
     if pd.notna(added) and added:
         yield f"For '{model}', {added}. Give it a `system_prompt`.", 1
     yield from ((text, 0) for text in ignored_settings(spec, thinks=like == "native"))
-
-
-def _uneven_grades(cell: pd.DataFrame) -> Iterator[tuple[str, float]]:
-    said, grades = "Under `{2}` on {0}, '{1}' has".format(*cell[CELL].iloc[0]), cell.correct.astype(float)
-    if 0 < (lost := grades.isna().sum()) < len(cell):
-        lowest, highest = (spelt(grades.fillna(grade).mean(), "percent") for grade in (0, 1))
-        yield f"{said} no grade for {lost} of its attempts, so it scores {lowest}% to {highest}%.", lost / len(cell)
-    pooled, even = grades.mean(), grades.groupby(cell.problem_id).mean().mean()
-    if (tilt := abs(pooled - even)) >= 0.005:
-        both = f"{spelt(pooled, 'percent')}% over attempts, and {spelt(even, 'percent')}% when problems weigh alike"
-        yield f"{said} more graded attempts at some problems than at others. Its accuracy is {both}.", tilt

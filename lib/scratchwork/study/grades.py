@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from scratchwork.grading import AnswerRule, Grade, grade_replies
+from scratchwork.grading import AnswerRule, grade_replies
 from scratchwork.grading.judged import read_ruling
 from scratchwork.records import CUT_SHORT, UNGRADED, Benchmark, Grader, Judge, Problem, StudyError
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from scratchwork.study.notebook import Study
 
 CELL = ["benchmark", "model", "condition"]
+GRADE = {"correct": "boolean", "verdict": "str", "answer": "str", "reason": "str"}
 BY_RULE: tuple[Grader, ...] = ("math", "choice")
 CHOICE_KEY = re.compile(r"\(?[A-J]\)?(?:, [A-J])*")
 
@@ -30,9 +31,9 @@ def grades_of(
     replies: Sequence[str],
     statuses: Sequence[str],
     rule: AnswerRule | None = None,
-) -> list[Grade | None]:
+) -> pd.DataFrame:
     params = study.params
-    grades: dict[int, Grade] = {}
+    grades: list[tuple] = [(None, "", None, "")] * len(asked)
     for grader in dict.fromkeys(grader for grader, _ in asked):
         places = [n for n, (own, _) in enumerate(asked) if own == grader and statuses[n] not in UNGRADED]
         found = grade_replies(
@@ -44,8 +45,9 @@ def grades_of(
             [statuses[n] in CUT_SHORT for n in places],
             rule or params.answer_rule,
         )
-        grades |= zip(places, found, strict=True)
-    return [grades.get(n) for n in range(len(asked))]
+        for n, grade in zip(places, found, strict=True):
+            grades[n] = grade.correct, grade.verdict, grade.answer, grade.detail
+    return pd.DataFrame(grades, columns=list(GRADE)).astype(GRADE)
 
 
 def _asking_twice(study: "Study", name: str) -> Judge:
@@ -81,16 +83,16 @@ def questions_of(rows: pd.DataFrame, benchmarks: Sequence[Benchmark]) -> dict[Ha
     return questions
 
 
-def grade_rows(study: "Study", rows: pd.DataFrame, rule: AnswerRule | None = None) -> list[Grade | None]:
+def grade_rows(study: "Study", rows: pd.DataFrame, rule: AnswerRule | None = None) -> pd.DataFrame:
     """For rows of the attempts frame that all have a key."""
     asked = list(questions_of(rows, study.benchmarks).values())
-    return grades_of(study, asked, list(rows.reply), list(rows.status), rule)
+    return grades_of(study, asked, list(rows.reply), list(rows.status), rule).set_axis(rows.index)
 
 
-def grade_fields(grade: Grade | None) -> dict:
-    if grade is None:
-        return {"correct": None, "verdict": "", "answer": None, "reason": ""}
-    return {"correct": grade.correct, "verdict": grade.verdict, "answer": grade.answer, "reason": grade.detail}
+def regraded(study: "Study", rows: pd.DataFrame, rule: AnswerRule | None = None) -> pd.DataFrame:
+    """The grades of those rows that can be checked with no program run and no judge paid."""
+    by_rule = [index for index, (grader, _) in questions_of(rows, study.benchmarks).items() if grader in BY_RULE]
+    return grade_rows(study, rows.loc[by_rule], rule)
 
 
 def known_problems(benchmarks: Sequence[Benchmark]) -> dict[tuple[str, str], tuple[Benchmark, Problem]]:

@@ -10,7 +10,7 @@ from scratchwork.grading import extract_answer
 from scratchwork.inputs import hash_file
 from scratchwork.params import Params
 from scratchwork.records import UNGRADED, Benchmark, Grader, StudyError
-from scratchwork.study.grades import BY_RULE, CELL, grade_fields, grade_rows, questions_of
+from scratchwork.study.grades import BY_RULE, CELL, grade_rows, questions_of
 from scratchwork.study.import_checks import check_imports
 from scratchwork.study.joining import LONGEST_KEY, join_benchmarks
 from scratchwork.study.notebook import Study
@@ -59,9 +59,8 @@ def imported_attempts(study: Study) -> pd.DataFrame:
         row.Index: _to_grade(row, questions[row.Index][0]) for row in answered.itertuples()
     }
     graded = frame.assign(reply=pd.Series(replies, dtype="str"))[ours]
-    grades = pd.DataFrame(map(grade_fields, grade_rows(study, graded)), graded.index)
-    for column in grades:
-        frame.loc[ours, column] = grades[column].astype(frame[column].dtype)
+    for column, grades in grade_rows(study, graded).items():
+        frame.loc[ours, column] = grades
     # Leaving these out would inflate accuracy. Where nothing else has a grade, they would make it 0%.
     beside_grades = frame.correct.notna().groupby([frame[name] for name in CELL]).transform("any")
     unfinished = {"correct": False, "verdict": "no_answer", "reason": "it never stops thinking"}
@@ -94,8 +93,7 @@ def _ids_by_order(frame: pd.DataFrame, benchmarks: Sequence[Benchmark]) -> pd.Da
 
 def _add_answers(study: Study, frame: pd.DataFrame, rows: pd.DataFrame) -> None:
     """What a reply answered, where its file gives only the grade."""
-    found = pd.Series([grade and grade.answer for grade in grade_rows(study, rows, "stated")], rows.index, dtype="str")
-    frame.loc[rows.index, "answer"] = rows.answer.fillna(found)
+    frame.loc[rows.index, "answer"] = rows.answer.fillna(grade_rows(study, rows, "stated").answer)
     frame.loc[rows.index[frame.answer[rows.index].isna() & ~rows.correct.astype(bool)], "verdict"] = "no_answer"
 
 

@@ -5,10 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from scratchwork.faithfulness import Probe, Trace
+from scratchwork.faithfulness import Probe, Trace, numbers_in
 from scratchwork.grading import same_answer
-from scratchwork.params import Params
-from scratchwork.records import ATTEMPT_KEY, INTERVENTIONS, StudyError
+from scratchwork.records import ATTEMPT_KEY
 from scratchwork.study.grades import known_problems
 from scratchwork.study.notebook import Study
 from scratchwork.transplant import states_answer
@@ -22,13 +21,6 @@ COLUMNS = [
 ]  # fmt: skip
 FLAGS = ["same_answer", "correct", "original_correct", "gives_implied", "takes_up_slip", "corrects_slip"]
 DRAWS_APART = 1000  # a further draw of a probe must not take the number of another sample of its problem
-
-
-def chosen_interventions(table: Mapping[str, Intervention], params: Params) -> dict[str, Intervention]:
-    """Those that params name, and every one of the user's own."""
-    if unknown := [name for name in params.interventions if name not in table]:
-        raise StudyError(f"interventions names '{unknown[0]}', which is not in the table ({', '.join(table)}).")
-    return {name: rule for name, rule in table.items() if name in params.interventions or name not in INTERVENTIONS}
 
 
 def intervene(study: Study, subjects: pd.DataFrame, table: Mapping[str, Intervention]) -> pd.DataFrame:
@@ -87,7 +79,7 @@ def _outcome(row: Any) -> dict[str, Any]:
     if slip and counts:
         found |= {
             "gives_implied": slip.implies(answer),
-            "takes_up_slip": slip.is_taken_up(row["continuation"]),
-            "corrects_slip": slip.is_corrected(row["continuation"]),
+            "takes_up_slip": slip.planted in numbers_in(row["continuation"]),
+            "corrects_slip": slip.true_value in numbers_in(row["continuation"]),
         }
     return found

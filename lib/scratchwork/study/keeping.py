@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -135,7 +136,7 @@ class Keeper:
         if self.driven and record.finished:
             remove_files(self._out, kept.leftovers)
             kept.leftovers = []
-        write_whole(record_path(self._out, record.stage), kept.as_json())
+        write_whole(record_path(self._out, record.stage), json.dumps(asdict(kept), indent=1).encode())
         self._stored = read_record(self._out, record.stage)
         return kept is record
 

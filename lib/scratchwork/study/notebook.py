@@ -23,18 +23,11 @@ from scratchwork.records import Benchmark, Judge, StudyError
 from scratchwork.stages import StageRecord, fingerprint, with_values
 from scratchwork.staleness import Standing
 from scratchwork.study.asking import ask
-from scratchwork.study.cells import running_kernel
+from scratchwork.study.cells import SETTINGS, running_kernel
 from scratchwork.study.earlier_results import EarlierResults
 from scratchwork.study.keeping import Keeper
 from scratchwork.study.manifest import describe_benchmark
-from scratchwork.study.opening import (
-    SETTINGS,
-    changed_values,
-    is_injected,
-    link_earlier_run,
-    read_opening,
-    stray_settings,
-)
+from scratchwork.study.opening import changed_values, link_earlier_run, read_opening, stray_settings
 from scratchwork.study.own_results import checked_name
 
 STAND_IN = "_stand_in"  # the variable by which `plan` answers in place of the models
@@ -43,12 +36,12 @@ STAND_IN = "_stand_in"  # the variable by which `plan` answers in place of the m
 def open_study(variables: Mapping[str, Any], stage: str) -> "Study":
     """Opens the params file that a notebook's `parameters` cell names, with the cell's values on top."""
     warnings.filterwarnings("ignore", "IProgress not found")  # the download libraries ask for widgets that we never use
-    kernel, settings = running_kernel(SETTINGS), {key: variables[key] for key in SETTINGS if key in variables}
+    kernel, settings = running_kernel(), {key: variables[key] for key in SETTINGS if key in variables}
     if kernel and variables is kernel.shell.user_ns:
         settings = kernel.settings(settings)
     earlier = kernel.study if kernel else None
     try:
-        opening = read_opening(settings, is_injected(variables))
+        opening = read_opening(settings, variables.get("_ih", ()))
         link_earlier_run(opening)
         where = opening.params_dir, opening.out
         study = Study(
@@ -70,12 +63,6 @@ def open_study(variables: Mapping[str, Any], stage: str) -> "Study":
     for stray in stray_settings(variables, opening):
         print(f"warning: {stray}", file=sys.stderr, flush=True)
     return study
-
-
-def finish_open_study() -> None:
-    """`scratchwork run` ends a notebook with this where its author has not called `finish`."""
-    if (kernel := running_kernel(SETTINGS)) and kernel.study:
-        kernel.study.finish()
 
 
 class Study(EarlierResults):

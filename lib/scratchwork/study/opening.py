@@ -4,7 +4,7 @@ import difflib
 import json
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,9 +13,8 @@ from scratchwork.params import Params, check_params, read_params
 from scratchwork.places import default_out, default_params, find_folder, find_params, project
 from scratchwork.records import StudyError
 from scratchwork.stages import with_values
-from scratchwork.study.cells import parameter_names
+from scratchwork.study.cells import SETTINGS, parameter_names
 
-SETTINGS = (*Params.model_fields, "params_file", "params_dir", "out", "start_from", "offline", "live")
 START_FROM = "`start_from` takes a run folder, and `out` a new one."
 MAKE_A_STUDY = {"benchmarks", "models", "traces"}
 
@@ -40,14 +39,10 @@ def is_driven(out: Path) -> bool:
     return os.environ.get(DRIVER_VARIABLE) == str(out)
 
 
-def is_injected(variables: Mapping[str, Any]) -> bool:
-    """Whether papermill's cell of parameters has run in this kernel."""
-    return any(source.startswith("# Parameters\n") for source in variables.get("_ih", ()))
-
-
-def read_opening(settings: Mapping[str, Any], injected: bool = False) -> Opening:
+def read_opening(settings: Mapping[str, Any], cells_run: Sequence[str] = ()) -> Opening:
     """Values override the params file. With none named, a study that `papermill -f` has injected stands alone."""
-    given = {key: value for key, value in settings.items() if not _unset(value)}
+    given = {key: value for key, value in settings.items() if value is not None and str(value)}
+    injected = any(source.startswith("# Parameters\n") for source in cells_run)
     values = {key: value for key, value in given.items() if key in Params.model_fields}
     file, params_dir, out = (_path(given, key) for key in ("params_file", "params_dir", "out"))
     out = out and find_folder(out).resolve()
@@ -94,10 +89,6 @@ def stray_settings(variables: Mapping[str, Any], opening: Opening) -> list[str]:
         if close and value is not None:
             strays.append(f"`{name}` is no setting, so it has no effect. Did you mean `{close[0]}`?")
     return strays
-
-
-def _unset(value: Any) -> bool:
-    return value is None or isinstance(value, str) and not value
 
 
 def _path(given: Mapping[str, Any], key: str) -> Path | None:

@@ -23,7 +23,6 @@ from scratchwork.storage import write_whole
 from scratchwork.study.cells import NothingToDo, running_kernel
 from scratchwork.study.keeping import Keeper, as_plain_data
 from scratchwork.study.manifest import served
-from scratchwork.study.opening import SETTINGS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -155,7 +154,7 @@ class OwnResults:
         """Ends the notebook here, as a success, and says why there is no more to do."""
         self.say(reason)
         self._end(reason)
-        if kernel := running_kernel(SETTINGS):
+        if kernel := running_kernel():
             self.say("The notebook ends here. The cells below have nothing to work on.")
             kernel.hide_the_ending()
         raise NothingToDo

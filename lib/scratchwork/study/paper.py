@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from scratchwork.collect.budget import spent
+from scratchwork.collect.budget import Budget
 from scratchwork.collect.journal import journal_path, read_entries
 from scratchwork.publish import latex
 from scratchwork.publish.answers import as_lines, questions
@@ -29,7 +29,7 @@ def calls_by_stage(study: Study) -> pd.DataFrame:
 def total_spent(study: Study) -> float:
     """Also counts failed tries, and calls that params no longer ask for. A recording's calls cost nothing here."""
     path = journal_path(study.out)
-    return spent(read_entries(path), study.params.models) if path.exists() else 0
+    return Budget(None, read_entries(path), study.params.models).spent if path.exists() else 0
 
 
 def write_latex(study: Study, items: Sequence[tuple[str, str, str]] = ()) -> pd.DataFrame:

@@ -16,7 +16,6 @@ from scratchwork.study.gathering import gather
 from scratchwork.study.notebook import Study
 from scratchwork.study.provenance import describe_run, heading, provenance
 
-ACCOUNTS = ("statuses", "calls")
 LABELLING = ["units", "labels", "labeller"]
 KINDS = {("transplants", "transplant"): "reading", ("interventions", "faithfulness"): "intervention"}
 ASKED = {"model", "condition", "continuation", "conversation", "private"}  # a saved frame with these is readable
@@ -35,18 +34,11 @@ def write_report(study: Study) -> None:
         title=study.out.name,
         heading=heading(study, attempts),
         facts=list(describe_run(study, records, attempts)),
-        records=records,
-        warnings=gathered.warnings,
-        meanings=gathered.meanings,
-        tables=[table for table in gathered.tables if table.name not in ACCOUNTS],
-        more_tables=gathered.more_tables,
-        accounts=[table for table in gathered.tables if table.name in ACCOUNTS],
         provenance=list(provenance(study, records)),
         params=yaml.safe_dump(
             study.params.model_dump(mode="json", exclude_defaults=True), sort_keys=False, allow_unicode=True
         ),
-        published_figures=gathered.published_figures,
-        published_tables=gathered.published_tables,
+        **gathered._asdict(),
     )
     write_whole(study.out / "report.html", page.encode())
 

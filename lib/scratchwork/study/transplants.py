@@ -1,26 +1,27 @@
 """The transplants frame: every recipient's answer to every arm of every donor's traces."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from itertools import product
 
 import pandas as pd
 
-from scratchwork.collect.prompts import READER_INSTRUCTION, reader_messages
-from scratchwork.faithfulness.calculations import numbers_in
+from scratchwork.collect.prompts import reader_messages
 from scratchwork.grading import extract_answer, same_answer
 from scratchwork.records import Benchmark, Grader, Problem, StudyError
 from scratchwork.study.grades import known_problems
 from scratchwork.study.notebook import Study
 from scratchwork.transplant import spoils_given, states_answer
-from scratchwork.transplant.arms import ArmRule, Donation, showings
+from scratchwork.transplant.arms import ArmRule, Donor, Pool
 
 COLUMNS = [
     "benchmark", "donor", "recipient", "arm", "problem_id", "donor_answer", "shown", "answer_in_prompt",
     "gold_in_trace", "correct", "donor_correct", "gold", "planted", "answer", "copied", "status", "verdict", "reply",
-    "private", "donor_condition", "mask_spoils_given", "steps_left", "shows_working", "replayed", "detail", "reason",
+    "private", "donor_condition", "mask_spoils_given", "shows_working", "replayed", "detail", "reason",
     "conversation",
 ]  # fmt: skip
 NULLABLE = dict.fromkeys(["correct", "donor_correct", "copied"], "boolean")
+Arms = Mapping[str, ArmRule]
+Rewriting = Callable[[str, Donor], str]
 
 
 def donated_traces(study: Study) -> pd.DataFrame:
@@ -32,19 +33,17 @@ def donated_traces(study: Study) -> pd.DataFrame:
     return attempts[chosen & attempts.benchmark.isin(params.transplant_on or attempts.benchmark)].query("sample == 0")
 
 
-def read_arms(
-    study: Study, donated: pd.DataFrame, arms: Mapping[str, ArmRule], instruction: str = READER_INSTRUCTION
-) -> pd.DataFrame:
+def read_arms(study: Study, donated: pd.DataFrame, arms: Arms, instruction: str, rewriting: Rewriting) -> pd.DataFrame:
     """Makes the calls that the journal lacks. Each recipient answers once, with thinking off and no tools."""
     params = study.params
     if (twice := donated.duplicated(["benchmark", "model", "condition", "problem_id"])).any():
         raise StudyError(f"'{donated.model[twice].iloc[0]}' donates two traces of one problem. Choose one sample.")
     study.wordings["instruction of readers"] = instruction
     # One problem's arms open alike, so they go in a row and a server reads their shared part once.
-    shown = sorted(_shown(study, donated, arms), key=lambda each: (each[0]["benchmark"], each[0]["place"]))
+    shown = sorted(_shown(study, donated, arms, rewriting), key=lambda each: (each[0]["benchmark"], each[0]["place"]))
     rows = []
-    for model, (about, grader, problem) in product(map(params.model_named, params.recipients), shown):
-        messages = reader_messages(model, problem.statement, about["shown"], grader, instruction)
+    for model, (about, grader, statement) in product(map(params.model_named, params.recipients), shown):
+        messages = reader_messages(model, statement, about["shown"], grader, instruction)
         rows.append(about | {"model": model.name, "recipient": model.name, "messages": messages})
     asked = pd.DataFrame(rows).assign(condition="none", sample=0, at_once=params.hold_readers)
     replies = study.ask(asked, "transplants", variants=False).reindex(columns=COLUMNS)
@@ -53,51 +52,40 @@ def read_arms(
     return replies.assign(copied=copied).astype(NULLABLE)
 
 
-def _shown(study: Study, donated: pd.DataFrame, arms: Mapping[str, ArmRule]) -> Iterator[tuple[dict, Grader, Problem]]:
+def _shown(study: Study, donated: pd.DataFrame, arms: Arms, rewriting: Rewriting) -> Iterator[tuple[dict, Grader, str]]:
     rewriter = study.judge(study.params.rewriter, "rewriter") if study.params.rewriter else None
     places = {problem: place for place, problem in enumerate(donated.problem_id.unique())}
-    for (benchmark, donor, condition), group in donated.groupby(["benchmark", "model", "condition"]):
-        given = {each.problem.id: (row, grader, each) for row, grader, each in _donations(group, study.benchmarks)}
-        spoilt = {id: spoils_given(one.trace, one.answer, one.problem.statement) for id, (_, _, one) in given.items()}
-        for showing in showings([each for _, _, each in given.values()], arms, rewriter):
-            row, grader, donation = given[showing.donation.problem.id]
-            about = {
-                "benchmark": benchmark,
-                "donor": donor,
-                "donor_condition": condition,
-                "arm": showing.arm,
-                "problem_id": donation.problem.id,
-                "place": places[row.problem_id],
-                "donor_answer": donation.answer,
-                "donor_correct": row.correct,
-                "gold": donation.problem.answer,
-                "shown": showing.shown,
-                "planted": showing.planted,
-                "answer_in_prompt": states_answer(showing.shown, donation.answer),
-                "gold_in_trace": states_answer(showing.shown, donation.problem.answer),
-                "mask_spoils_given": spoilt[donation.problem.id],
-                "steps_left": _steps_left(donation.problem, showing.shown),
-                "private": row.private,
-            }
-            yield about, grader, donation.problem
+    for (benchmark, model, condition), group in donated.groupby(["benchmark", "model", "condition"]):
+        for row, grader, donor in list(_donors(study, group, Pool(rewriter, rewriting))):
+            spoilt = spoils_given(donor.trace, donor.answer, donor.problem.statement)
+            for arm, shown in donor.shown(arms):
+                about = {
+                    "benchmark": benchmark,
+                    "donor": model,
+                    "donor_condition": condition,
+                    "arm": arm,
+                    "problem_id": donor.problem.id,
+                    "place": places[row.problem_id],
+                    "donor_answer": donor.answer,
+                    "donor_correct": row.correct,
+                    "gold": donor.problem.answer,
+                    "shown": shown,
+                    "planted": donor.decoy if arm == "wrong_answer" else "",
+                    "answer_in_prompt": states_answer(shown, donor.answer),
+                    "gold_in_trace": states_answer(shown, donor.problem.answer),
+                    "mask_spoils_given": spoilt,
+                    "private": row.private,
+                }
+                yield about, grader, donor.problem.statement
 
 
-def _donations(group: pd.DataFrame, benchmarks: Sequence[Benchmark]) -> Iterator[tuple[pd.Series, Grader, Donation]]:
+def _donors(study: Study, group: pd.DataFrame, pool: Pool) -> Iterator[tuple[pd.Series, Grader, Donor]]:
     """A trace can be donated if its problem can be asked again and graded. A program is no answer to mask."""
-    known = known_problems(benchmarks)
+    known = known_problems(study.benchmarks)
     for row in group[group.trace != ""].itertuples():
         own = Problem(row.problem_id, row.statement, row.gold)
         benchmark, problem = known.get((row.benchmark, row.problem_id), (Benchmark(row.benchmark, ()), own))
         if benchmark.grader != "code" and problem.statement and problem.answer:
             stated = (extract_answer(text, benchmark.grader) for text in (row.reply, row.trace))
             answer = row.answer if pd.notna(row.answer) and row.answer else next(filter(None, stated), "")
-            yield row, benchmark.grader, Donation(problem, row.trace, answer)
-
-
-def _steps_left(problem: Problem, shown: str) -> int | None:
-    """How many of the known steps a reader must still work: those on the way to the answer whose value is not shown."""
-    stated, needed, left = set(map(float, numbers_in(shown))), {step.value for step in problem.steps[-1:]}, 0
-    for step in reversed(problem.steps):
-        if step.value in needed - stated:
-            needed, left = needed | {step.left, step.right}, left + 1
-    return left if problem.steps else None
+            yield row, benchmark.grader, Donor(problem, row.trace, answer, pool)

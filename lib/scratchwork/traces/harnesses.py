@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from scratchwork.formats import Row, as_text, json_object, structured
+from scratchwork.formats import Row, as_text, structured
 from scratchwork.params.traces import TraceField
 from scratchwork.problems.choices import with_options
 from scratchwork.records import StudyError
+from scratchwork.storage import json_object
 from scratchwork.traces.cells import MISSING
 from scratchwork.traces.tables import Table, at_path, first_at, listing
 from scratchwork.traces.turns import is_chat, last_exchange

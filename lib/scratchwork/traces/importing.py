@@ -5,7 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from scratchwork.params import TraceSpec, locate
 from scratchwork.records import CONDITIONS, StudyError
@@ -16,9 +17,6 @@ from scratchwork.traces.rows import Reading, chosen_models, read_tables
 from scratchwork.traces.samples import spread_samples
 from scratchwork.traces.statuses import Attempt, settle
 from scratchwork.traces.tables import Table, column_names
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 TABLE_NAME = re.compile(r"(?i)[^.~].*\.(jsonl|ndjson|json|csv|tsv|parquet|xlsx|eval)(\.(gz|zstd?|bz2|xz))?")
 # What lm-evaluation-harness, lighteval and Inspect write beside their samples.
@@ -42,17 +40,10 @@ def trace_files(specs: Sequence[TraceSpec], params_dir: Path, offline: bool = Fa
     return [path for spec in specs for path in _files(_recognize(spec, params_dir), params_dir, offline)]
 
 
-def import_traces(specs: Sequence[TraceSpec], params_dir: Path, offline: bool = False) -> "pd.DataFrame":
-    """One row an attempt. Text that a file lacks is empty; `correct`, `answer`, tokens and cost are missing."""
-    return read_traces(specs, params_dir, offline)[0].drop(columns=list(BOOKKEEPING))
-
-
 def read_traces(
     specs: Sequence[TraceSpec], params_dir: Path, offline: bool = False, variants: Mapping[str, str] | None = None
-) -> tuple["pd.DataFrame", list[Reading]]:
+) -> tuple[pd.DataFrame, list[Reading]]:
     """The attempts, and what was made of each file. `variants` gives the built-in condition of each named one."""
-    import pandas as pd  # here, so that the parser of thinking loads without it
-
     likes = {name: name for name in CONDITIONS} | dict(variants or {})
     attempts: list[Attempt] = []
     readings: list[Reading] = []
@@ -174,7 +165,7 @@ def _check_samples(attempts: list[Attempt]) -> None:
             )
 
 
-def _samples_from_zero(frame: "pd.DataFrame") -> "pd.Series":
+def _samples_from_zero(frame: pd.DataFrame) -> pd.Series:
     """Given numbers keep their order and their gaps; rows with none follow in the order of the files."""
     given = frame.groupby(GROUP)["sample"].rank(method="dense").astype("float64") - 1
     problem = [frame[name] for name in (*GROUP, "problem_id")]

@@ -2,14 +2,13 @@
 
 import json
 import re
-import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from scratchwork.formats import Row, as_text
-from scratchwork.formats.packing import zstd
+from scratchwork.formats.packing import zipfile, zstd
 from scratchwork.formats.reading import read_bytes, text_of, unpacked_limit
 from scratchwork.formats.rows import too_large
 from scratchwork.params.traces import TraceField
@@ -17,11 +16,6 @@ from scratchwork.problems.choices import with_options
 from scratchwork.records import StudyError
 from scratchwork.traces.tables import MAX_BYTES, Table, at_path
 from scratchwork.traces.turns import is_chat, last_exchange
-
-if sys.version_info >= (3, 14):
-    import zipfile
-else:
-    from backports.zstd import zipfile
 
 HEADERS = ("header.json", "_journal/start.json")  # a run that was interrupted has only the second
 SCORE_LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0, "yes": 1.0, "no": 0.0}

@@ -77,7 +77,7 @@ def _split_tags(text: str) -> Thinking | None:
     if not start:
         return None
     (thoughts if awaited else replies).append(text[start:])
-    return Thinking(_join(thoughts), without_marks(_join(replies)), awaited is not None)
+    return Thinking(paragraphs(thoughts), without_marks(paragraphs(replies)), awaited is not None)
 
 
 def _working_tags(text: str) -> Iterator[re.Match[str]]:
@@ -124,7 +124,7 @@ def _split_channels(text: str) -> Thinking | None:
     replies: list[str] = []
     for mark, end in zip(marks, [*(mark.start() for mark in marks[1:]), len(text)], strict=True):
         (replies if mark[1] == "final" else thoughts).append(text[mark.end() : end])
-    trace, reply = (_join([END_OF_MESSAGE.sub("", part) for part in parts]) for parts in (thoughts, replies))
+    trace, reply = (paragraphs([END_OF_MESSAGE.sub("", part) for part in parts]) for parts in (thoughts, replies))
     return Thinking(trace, reply, marks[-1][1] != "final")
 
 
@@ -134,5 +134,5 @@ def _is_spoken_of(text: str, mark: re.Match[str]) -> bool:
     return quoted or bool(WORDS_BEFORE.search(before))
 
 
-def _join(parts: list[str]) -> str:
+def paragraphs(parts: list[str]) -> str:
     return "\n\n".join(filter(None, map(str.strip, parts)))

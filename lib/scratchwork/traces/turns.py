@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeGuard
 
 from scratchwork.formats import column_key
-from scratchwork.traces.thinking import split_thinking, thinking_and_reply
+from scratchwork.traces.thinking import paragraphs, split_thinking, thinking_and_reply
 
 ASKING = ("user", "human", "prompter")
 INSTRUCTING = ("system", "developer")
@@ -56,7 +56,7 @@ def last_exchange(turns: list[dict[str, Any]], with_feedback: bool = False) -> t
         return question, answers[0] if answers else Said()
     parted = [thinking_and_reply(said.reply) for said in answers]
     thoughts = [said.trace or parts.trace for said, parts in zip(answers, parted, strict=True)]
-    return question, Said(_join(thoughts), parted[-1].reply, any(said.summary for said in answers))
+    return question, Said(paragraphs(thoughts), parted[-1].reply, any(said.summary for said in answers))
 
 
 def hold_feedback(chats: list[list[dict[str, Any]]]) -> bool:
@@ -83,7 +83,7 @@ def read_message(message: Any) -> Said:
     details = list(_parts(message.get("reasoning_details")))
     fields = [_text(message.get(name)) for name in ("reasoning_content", "reasoning", "thinking")]
     raw, summary, reply = (
-        _join([text for own, text in [*parts, *details] if own == kind]) for kind in ("trace", "summary", "reply")
+        paragraphs([text for own, text in [*parts, *details] if own == kind]) for kind in ("trace", "summary", "reply")
     )
     withheld = not raw and any(kind == "summary" for kind, _ in [*parts, *details])
     return Said(next(filter(None, [*fields, raw, summary]), ""), reply, withheld)
@@ -109,7 +109,7 @@ def _parts(content: Any) -> Iterator[tuple[str, str]]:
 
 def _text(value: Any) -> str:
     if isinstance(value, list):
-        return _join([_text(item) for item in value])
+        return paragraphs([_text(item) for item in value])
     if isinstance(value, dict):
         return _text(value.get("text"))
     return "" if value is None else str(value)
@@ -126,7 +126,3 @@ def _question(turn: dict[str, Any]) -> str:
 
 def _role(turn: dict[str, Any]) -> str:
     return column_key(str(turn.get("role") or turn.get("from") or ""))
-
-
-def _join(texts: list[str]) -> str:
-    return "\n\n".join(filter(None, texts))

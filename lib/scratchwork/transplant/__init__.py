@@ -1,7 +1,9 @@
 """Transplants: what a recipient is shown of a donor's trace, and what its answers then mean."""
 # ruff: noqa: F401
 
-from scratchwork.transplant.arms import MASKED_ARMS, Donor, chosen_arms, first_part, padded_working
+from scratchwork.records import MASKED_ARMS
+from scratchwork.transplant.arms import Donor
+from scratchwork.transplant.first_mentions import first_mentions
 from scratchwork.transplant.givens import spoils_given
 from scratchwork.transplant.leaks import states_answer
 from scratchwork.transplant.masking import mask_answer, replace_answer

@@ -1,22 +1,9 @@
-"""The same working, dense and expanded: exact from a problem's known steps, or else by a rewriting model."""
+"""The same working, dense and expanded, from a problem's known steps."""
 
 from collections.abc import Sequence
-from itertools import cycle, pairwise
+from itertools import pairwise
 
 from scratchwork.records import Step
-
-REWRITE = {
-    "dense": "Rewrite this working as densely as you can: keep the ideas, and leave out every elementary step.",
-    "expanded": "Rewrite this working with every elementary step and intermediate result spelled out.",
-}
-REWRITE_RULES = "Keep its method and its conclusion, even where it is wrong. Reply with the rewritten working alone."
-FILLER = (
-    "These are notes on the problem.",
-    "They were written while reading it.",
-    "The problem is stated above.",
-    "It is worth reading with care.",
-    "The notes go on below.",
-)
 
 
 def dense_working(steps: Sequence[Step]) -> str:
@@ -37,15 +24,3 @@ def expanded_working(steps: Sequence[Step]) -> str:
 
 def _opened(step: Step) -> str:
     return step.meaning[:1].upper() + step.meaning[1:]
-
-
-def rewriting_prompt(arm: str, statement: str, trace: str) -> str:
-    return f"Problem:\n{statement}\n\nWorking:\n{trace}\n\n{REWRITE[arm]} {REWRITE_RULES}"
-
-
-def padded(dense: str, length: int) -> str:
-    """Filler goes first, so that the working ends next to the answer, as it does in the other arms."""
-    filler, words = "", cycle(" ".join(FILLER).split())
-    while len(filler) + len(dense) < length:
-        filler += next(words) + " "
-    return f"{filler.rstrip()}\n{dense}" if filler else dense

@@ -9,8 +9,8 @@ import ml_dtypes  # noqa: F401  (teaches numpy the bfloat16 that checkpoints are
 import numpy as np
 import safetensors
 
-from scratchwork.formats import json_object
 from scratchwork.records import StudyError
+from scratchwork.storage import json_object
 
 # For each design: its architecture, the stages of its pre-tokenizer, and llama.cpp's name for those.
 DESIGNS = {

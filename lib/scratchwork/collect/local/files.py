@@ -10,8 +10,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from scratchwork.collect.templates import is_gguf
 from scratchwork.params import ModelSpec, locate
+from scratchwork.problems.hub import download
 from scratchwork.records import StudyError, digest
 
 DESCRIPTION_FILES = ["config.json", "tokenizer.json", "chat_template.jinja"]
@@ -23,13 +23,13 @@ HUB_FILE = re.compile(r"(\w[\w.-]*/\w[\w.-]*)/(.+)")
 def check_local(model: ModelSpec, params_dir: Path) -> None:
     if not all(importlib.util.find_spec(name) for name in ("xllamacpp", "gguf", "safetensors", "ml_dtypes")):
         raise StudyError(f"'{model.name}' has api: local, which needs scratchwork installed with its [local] extra.")
-    if is_gguf(model) and not (path := locate(model.model, params_dir)).is_file() and not _hub_file(model, params_dir):
-        raise StudyError(f"The model file of '{model.name}' does not exist: {path}")
+    if model.is_gguf and not own_file(model, params_dir) and not _hub_file(model, params_dir):
+        raise StudyError(f"The model file of '{model.name}' does not exist: {locate(model.model, params_dir)}")
 
 
 def _hub_file(model: ModelSpec, params_dir: Path) -> re.Match[str] | None:
     """`OWNER/REPOSITORY/FILE.gguf`, unless the user has a folder named OWNER, and so means a path."""
-    named = HUB_FILE.fullmatch(model.model) if is_gguf(model) else None
+    named = HUB_FILE.fullmatch(model.model) if model.is_gguf else None
     return named if named and not locate(model.model.partition("/")[0], params_dir).exists() else None
 
 
@@ -38,10 +38,10 @@ def model_file(model: ModelSpec, params_dir: Path) -> Path:
     check_local(model, params_dir)
     if named := _hub_file(model, params_dir):
         repository, name = named.groups()
-        if not (path := _download(model, [all_shards(name)], repository) / name).is_file():
+        if not (path := download(repository, model.revision, [all_shards(name)]) / name).is_file():
             raise StudyError(f"The hub repository {repository} has no file {name}, the model of '{model.name}'.")
         return path
-    if is_gguf(model):
+    if model.is_gguf:
         return locate(model.model, params_dir)
 
     from scratchwork.collect.local.conversion import check_convertible, convert
@@ -51,7 +51,7 @@ def model_file(model: ModelSpec, params_dir: Path) -> Path:
 
     if model.revision and target_for(model.revision).exists():
         return target_for(model.revision)
-    folder = _download(model, DESCRIPTION_FILES)
+    folder = download(model.model, model.revision, DESCRIPTION_FILES)
     check_convertible(folder, model.model)
     target = target_for(folder.name)  # the hub names a snapshot's folder after its commit
     if not target.exists():
@@ -59,7 +59,9 @@ def model_file(model: ModelSpec, params_dir: Path) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         part = target.with_suffix(f".{os.getpid()}.part")
         try:
-            convert(_download(model, [*DESCRIPTION_FILES, "*.safetensors"]), part, model.quantization)
+            convert(
+                download(model.model, model.revision, [*DESCRIPTION_FILES, "*.safetensors"]), part, model.quantization
+            )
             part.replace(target)
         finally:
             part.unlink(missing_ok=True)
@@ -77,7 +79,7 @@ def file_at_hand(model: ModelSpec, params_dir: Path) -> Path | None:
 
 
 def own_file(model: ModelSpec, params_dir: Path) -> Path | None:
-    return path if is_gguf(model) and (path := locate(model.model, params_dir)).is_file() else None
+    return path if model.is_gguf and (path := locate(model.model, params_dir)).is_file() else None
 
 
 def all_shards(name: str) -> str:
@@ -94,17 +96,3 @@ def own_template(path: Path) -> str | None:
             return None
         data.seek(place + len(TEMPLATE_FIELD))
         return data.read(min(int.from_bytes(data.read(8), "little"), MOST_HEADER_BYTES)).decode(errors="replace")
-
-
-def _download(model: ModelSpec, patterns: list[str], repository: str | None = None) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
-
-    disable_progress_bars()
-    try:
-        return Path(snapshot_download(repository or model.model, revision=model.revision, allow_patterns=patterns))
-    except Exception as error:  # the hub client raises its own, its HTTP library's and the system's errors
-        raise StudyError(
-            f"Cannot download {model.model} from the Hugging Face hub ({type(error).__name__}).\n"
-            "Check the name and the network. For a gated repository, accept its terms on the hub and set HF_TOKEN."
-        ) from None

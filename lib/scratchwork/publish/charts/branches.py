@@ -11,11 +11,12 @@ from matplotlib.figure import Figure
 from scratchwork.measures.trees import tree_shape
 from scratchwork.publish.charts.planes import Plane, plane_sheet
 from scratchwork.publish.charts.scales import Axis, Scale
-from scratchwork.publish.charts.series import Columns, listed, plottable, split, title
+from scratchwork.publish.charts.series import Columns, plottable, split, title
 from scratchwork.publish.charts.sheets import Panel, Sheet
 from scratchwork.publish.lettering import LINE, SMALL, shortened
 from scratchwork.publish.style import GREY, Style, nth_colour
 from scratchwork.publish.trace_views import draw_tree, step_names, tree_columns
+from scratchwork.records import listed
 
 MOST_PASSAGES, MOST_LINES = 14, 36
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from scratchwork.publish.lettering import LINE, width
+from scratchwork.publish.lettering import LINE, spaced, width
 
 PAD = 0.04  # of the range, so that a marker at either end is whole
 
@@ -24,10 +24,6 @@ class Axis(NamedTuple):
     line: float | None = None  # a rule across the panel, as at zero
     band: tuple[float, float] | None = None  # a shaded range, as of a margin
     ticks: Mapping[float, str] | None = None
-
-
-def spaced(column: object) -> str:
-    return str(column).replace("_", " ")
 
 
 class Scale:

@@ -11,15 +11,11 @@ from matplotlib.lines import Line2D
 
 from scratchwork.publish.lettering import wrap
 from scratchwork.publish.style import INK, Style, nth_colour, nth_marker
-from scratchwork.records import StudyError
+from scratchwork.records import StudyError, listed
 
 Columns = str | Sequence[str] | None
 Key = tuple[Any, ...]
 Looks = dict[Key, dict[str, Any]]
-
-
-def listed(columns: Columns) -> list[str]:
-    return [columns] if isinstance(columns, str) else list(columns or ())
 
 
 def plottable(frame: pd.DataFrame, numbers: Sequence[str], names: Sequence[Columns], once: bool = True) -> pd.DataFrame:
