@@ -80,7 +80,7 @@ def test_every_attempt_that_is_not_measured_is_accounted_for():
         ("none", "complete", "none", ""),
     ]
     attempts = pd.DataFrame(rows, columns=["condition", "status", "trace_kind", "trace"])
-    attempts = attempts.assign(model="m", benchmark="b", problem_id="p")
+    attempts = attempts.assign(like=attempts.condition, model="m", benchmark="b", problem_id="p")
     assert measurable(attempts).tolist() == [True, True, False, False, False, False]
     assert describe_coverage(attempts) == (
         "2 of 5 attempts that should have a trace are measured. Left out: 1 empty, 1 malformed, 1 only a summary. "
