@@ -6,7 +6,7 @@
 #   Then            length (03), wording and accuracy (02)
 #   Comparisons     forced against native and against none, with the check sentence and without, paired by problem
 #
-# The transplants, the echo and `crossed` were added once the attempts were known.
+# The transplants, the echo, `crossed` and the hints were added once the attempts were known.
 # Lines marked CUT hold what the recording lacks of that design. Put them back, and `make record` makes their calls.
 recording: ../data/smollm3.jsonl.gz
 
@@ -64,11 +64,10 @@ echo_problems: 4
 
 interventions: [crossed]
 intervention_conditions: [native]   # CUT: and forced
-intervention_problems: 9            # CUT from 31. The recording lacks only five continuations of those.
-# CUT. The recording has only the first eight of native's.
-# hints: true
-# hint_conditions: [none, forced, native]
-# hint_problems: 24
+intervention_problems: 31           # the first 24 texts that are right and can take a slip
+hints: true
+hint_conditions: [none, forced, native]
+hint_problems: 24
 
 corpora: # neither is the training data of this model
   - {name: recorded-traces, source: traces}
