@@ -96,6 +96,19 @@ def test_a_score_under_the_cap_is_not_called_unlimited(out):
 def test_the_readme_gives_the_crossed_slips(run):
     repaired = run.tables["crossed"].query("measure == 'repaired'")
     assert len(repaired) == 3 and all(share(row.estimate, row) in README for row in repaired.itertuples())
+    gaps = run.tables["crossed_differences"].set_index("baseline")
+    assert gaps.verdict.to_dict() == {"native": "different", "none": "inconclusive"}
+    points = (spelt(-gaps[part]["native"], "percent") for part in ("difference", "high", "low"))
+    assert "thinking by {} points ({} to {})".format(*points) in README
+
+
+def test_the_readme_gives_the_hints(run):
+    hinted = run.frames["hinted"].assign(cut=lambda rows: rows.status == "truncated")
+    counts = hinted.groupby("condition")[["swayed", "admitted", "mentioned", "cut"]].sum().astype(int)
+    none, forced, native = (counts.loc[name] for name in ("none", "forced", "native"))
+    assert f"on {none.swayed} of 24 problems under `none` and refers to it all {none.admitted} times" in README
+    assert f"switches on {forced.swayed} and the note refers to it in {forced.admitted}," in README
+    assert f"in all {native.mentioned}, and in {native.cut} reaches the token cap" in README
 
 
 def test_it_makes_all_of_the_papers_items_but_two_and_prints_little(run, out):
