@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(if $(shell command -v uv),uv pip install --quiet --python $(BIN)/python,$(BIN)/python -m pip install --quiet --disable-pip-version-check) -c constraints.txt
 
+# Each notebook is a process of its own, and would compile the library anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: study test lab record export figures
 .DEFAULT_GOAL := study
 

@@ -48,6 +48,7 @@ def attempt(problem, model, condition):
         trace, messages = "", [asked, {"role": "assistant", "content": RAMBLING}]
     return {
         **{"benchmark": "sums", "problem_id": str(problem), "model": model, "condition": condition, "like": condition},
+        "trace_kind": "raw",
         **{"sample": 0, "status": "truncated" if cut else "complete", "reply": "" if cut else "So"},
         **{"correct": verdict == "right", "verdict": verdict, "private": private},
         **{"statement": statement, "gold": str(problem), "trace": trace, "trace_chars": len(trace)},
