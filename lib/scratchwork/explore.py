@@ -13,6 +13,7 @@ import pandas as pd
 from IPython.display import HTML
 from matplotlib.axes import Axes
 
+from scratchwork.frames import read_frame
 from scratchwork.measures import saved_tree
 from scratchwork.paths import default_out, find_folder
 from scratchwork.publish.attempt_view import attempts_html
@@ -223,7 +224,7 @@ def load_run(folder: str | Path | None = None, outdated: bool = False) -> Run:
         if record.stage in contents.outdated and not outdated:
             continue
         for name in record.frames:
-            frames[name] = pd.read_parquet(out / "frames" / f"{name}.parquet")
+            frames[name] = read_frame(out / "frames" / f"{name}.parquet")
         for name in record.tables:
             tables[name] = read_table(out / "tables" / f"{name}.csv")
     return Run(

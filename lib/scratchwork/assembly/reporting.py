@@ -14,6 +14,7 @@ from pyarrow.parquet import read_schema
 from scratchwork.assembly.asked_replies import for_the_viewer, holds_asked_replies
 from scratchwork.assembly.gathering import Gathered, gather
 from scratchwork.assembly.provenance import describe_run, heading, provenance
+from scratchwork.frames import read_cells
 from scratchwork.measures.coverage import measurable
 from scratchwork.publish.numbering import (
     further_numbers,
@@ -26,6 +27,7 @@ from scratchwork.publish.report import render_report
 from scratchwork.publish.report_files import FOLDER, REPORT, write_report_files
 from scratchwork.records import ATTEMPT_KEY
 from scratchwork.study.notebook import Study
+from scratchwork.text_pieces import as_pieces
 
 SavedFrame = tuple[str, str]  # its name, and the stage that saved it
 
@@ -183,9 +185,23 @@ def _labelled_attempts(study: Study, saved: set[SavedFrame]) -> pd.DataFrame:
     """Return the attempts with the episodes and tree of each trace, or why it has none."""
     attempts = study.attempts()
     if EPISODES in saved:
-        episodes = study.load_frame(*EPISODES).filter([*ATTEMPT_KEY, *LABELLING])
+        episodes = study.load_frame(*EPISODES, without="units")
+        episodes["units"] = _saved_units(study, episodes, attempts)
+        episodes = episodes.filter([*ATTEMPT_KEY, *LABELLING])
         attempts = attempts.merge(episodes, how="left", on=ATTEMPT_KEY)
     return attempts.assign(unlabelled=_why_unlabelled(study, attempts))
+
+
+def _saved_units(study: Study, episodes: pd.DataFrame, attempts: pd.DataFrame) -> pd.Series:
+    """Return the units of each labelled trace, as pieces of its attempt's text."""
+    trace_of = attempts.set_index(ATTEMPT_KEY).trace.to_dict()
+    keys = episodes[ATTEMPT_KEY].itertuples(index=False, name=None)
+    saved = read_cells(study.out / "frames" / "episodes.parquet", "units")
+    pieces = [
+        as_pieces(trace_of.get(key, ""), units or [])
+        for key, units in zip(keys, saved, strict=True)
+    ]
+    return pd.Series(pieces, dtype=object)
 
 
 def _why_unlabelled(study: Study, attempts: pd.DataFrame) -> pd.Series:

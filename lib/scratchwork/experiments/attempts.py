@@ -13,9 +13,10 @@ from scratchwork.experiments.diagnosis import prompt_differences
 from scratchwork.experiments.extra_columns import with_further
 from scratchwork.experiments.grade_checks import other_grades
 from scratchwork.experiments.imports import imported_attempts
+from scratchwork.frames import LONG_TEXTS, SHARED_TEXT
 from scratchwork.grading import check_sandbox
 from scratchwork.params import Params, locate
-from scratchwork.records import ATTEMPT_KEY, Benchmark, StudyError, digest
+from scratchwork.records import ATTEMPT_KEY, Benchmark, StudyError
 from scratchwork.results.reply_ids import REPLY_ID, attempt_ids
 from scratchwork.study.asking import RESULTS
 from scratchwork.study.grades import CELL, known_problems
@@ -59,8 +60,6 @@ COLUMNS = [
     "conversation",
     REPLY_ID,
 ]
-# A change in any of these outdates the results of later notebooks.
-HASHED_COLUMNS = [*ATTEMPT_KEY, "status", "correct", "category", *PROBLEM_TEXTS]
 # These are blanked for a private problem, in attempts and in the replies of later notebooks.
 REVEALING_COLUMNS = {
     *PROBLEM_TEXTS,
@@ -165,8 +164,6 @@ def gather_attempts(
         attempts["correct_otherwise"] = other_grades(study, attempts)
 
     study.record.models = sorted(set(attempts.model))
-    hashes = pd.util.hash_pandas_object(attempts[HASHED_COLUMNS])
-    study.record.basis = digest(int(hashes.sum()))
     return attempts
 
 
@@ -267,6 +264,7 @@ def _tidy(frame: pd.DataFrame) -> pd.DataFrame:
     not_filled = {*NUMERIC_TYPES, "answer", "trace_chars"}
     texts = [column for column in COLUMNS if column not in not_filled]
     frame = frame.reindex(columns=COLUMNS)
-    frame = frame.astype(NUMERIC_TYPES | dict.fromkeys([*texts, "answer"], "str"))
+    text_types = dict.fromkeys([*texts, "answer"], "str") | dict.fromkeys(LONG_TEXTS, SHARED_TEXT)
+    frame = frame.astype(NUMERIC_TYPES | text_types)
     frame = frame.fillna(dict.fromkeys(texts, ""))
     return frame.assign(trace_chars=frame.trace.str.len().astype("int64"))

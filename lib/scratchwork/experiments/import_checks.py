@@ -10,7 +10,7 @@ import pandas as pd
 from scratchwork.grading import extract_answer
 from scratchwork.records import StudyError
 from scratchwork.study.grades import BY_RULE, CELL
-from scratchwork.traces.special_tokens import CLOSING_OF, CONTROL_MARK
+from scratchwork.traces.special_tokens import CLOSING_OF, control_marks
 
 FEWEST_ATTEMPTS = 3
 SHARE_WITH_MARKS = 0.1
@@ -64,8 +64,8 @@ def _marks_left(rows: pd.DataFrame) -> _Misreading | None:
     known = set(CLOSING_OF.values())
     counts: Counter[str] = Counter()
     has_marks = []
-    for text, statement in zip(rows.trace + "\n" + rows.reply, rows.statement, strict=True):
-        found = CONTROL_MARK.findall(text)
+    for trace, reply, statement in zip(rows.trace, rows.reply, rows.statement, strict=True):
+        found = control_marks(f"{trace}\n{reply}")
         strays = [mark for mark in found if mark not in known and mark not in statement]
         counts.update(strays)
         has_marks.append(bool(strays))

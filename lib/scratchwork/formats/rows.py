@@ -81,7 +81,8 @@ def as_text(value: Any) -> str:
         if value.isascii():
             return value
         # JSON can spell half of a surrogate pair, which no later writer could encode.
-        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        whole = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return value if whole == value else whole  # a copy would double a file's memory
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, WrittenNumber):

@@ -4,7 +4,7 @@ from scratchwork.measures.coverage import describe_coverage, measurable
 from scratchwork.measures.episode_agreement import agreement
 from scratchwork.measures.episode_judge import DEFINITIONS
 from scratchwork.measures.episodes import OFFLINE_LABELLER, label_episodes
-from scratchwork.measures.labelling import assign_steps, label_traces
+from scratchwork.measures.labelling import assign_steps, has_known_steps, label_traces
 from scratchwork.measures.language import looks_english
 from scratchwork.measures.length import count_tokens, density, measure_lengths, window_density
 from scratchwork.measures.mix import LABELS, episode_marks, episode_units
@@ -29,6 +29,7 @@ __all__ = [
     "episode_marks",
     "episode_units",
     "export_units",
+    "has_known_steps",
     "label_episodes",
     "label_traces",
     "looks_english",

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from scratchwork.frames import SHARED_TEXT
 from scratchwork.records import CUT_SHORT
 
 # Leaving these out would drop the longest traces, and make the wordiest model look brief.
@@ -29,7 +30,7 @@ def measurable(attempts: pd.DataFrame) -> pd.Series:
     >>> measurable(attempts).tolist()
     [True, False]
     """
-    has_text = attempts.trace.fillna("").str.strip() != ""
+    has_text = attempts.trace.fillna("").astype(SHARED_TEXT).str.contains(r"\S")
     return has_text & attempts.status.isin(MEASURED_STATUSES) & _should_have_trace(attempts)
 
 

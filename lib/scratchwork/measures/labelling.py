@@ -1,6 +1,6 @@
 """Units, episodes and steps for a whole column of traces, by the best method at hand."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +14,10 @@ from scratchwork.measures.tree_judge import judge_workings
 from scratchwork.measures.tree_steps import known_working
 from scratchwork.measures.trees import Working
 from scratchwork.measures.units import split_at
-from scratchwork.records import Benchmark, Judge, Step
+from scratchwork.records import EPISODES, Benchmark, Judge, Step
+from scratchwork.text_pieces import as_pieces
+
+DIGITS = {episode: str(number) for number, episode in enumerate(EPISODES)}
 
 
 def label_traces(
@@ -39,8 +42,9 @@ def label_traces(
     Returns
     -------
     DataFrame
-        Each trace's `units` and their `labels`. `labels` is None for an empty trace, one that the
-        judge gave no valid labels, or, offline, one that is not in English.
+        Each trace's `units`, which read like a list, and their `labels`. `labels` is None for an
+        empty trace, one that the judge gave no valid labels, or, offline, one that is not in
+        English.
 
     Examples
     --------
@@ -48,21 +52,31 @@ def label_traces(
     >>> traces.labels.tolist()
     [['Read', 'Implement'], None]
     """
-    traces = [split(text) for text in texts]
+    traces = [as_pieces(text, split(text)) for text in texts]
     if judge:  # its replies are journalled, which is cache enough
         labelled = judge_episodes(traces, judge)
     else:
-        jobs = ((text_key("\0".join(units)), units) for units in traces)
-        with threadpool_limits(1):  # on matrices this small, more threads only spin
-            labelled = remember(cache, "episodes", jobs, _offline_labels)
-    columns = {"units": traces, "labels": [labels or None for labels in labelled]}
-    return pd.DataFrame(columns, index=texts.index, dtype=object)
+        labelled = _offline_labels(traces, cache)
+    columns = {
+        "units": pd.Series(traces, texts.index, dtype=object),
+        "labels": pd.Series([labels or None for labels in labelled], texts.index, dtype=object),
+    }
+    return pd.DataFrame(columns)
 
 
-def _offline_labels(units: list[str]) -> list[str]:
-    if looks_english("\n".join(units)):
-        return label_episodes(units)
-    return []
+def _offline_labels(traces: Iterable[Sequence[str]], cache: Path | None) -> list[list[str] | None]:
+    """Label each trace's units. The cache holds one digit for each."""
+    jobs = ((text_key("\0".join(units)), units) for units in map(list, traces))
+    with threadpool_limits(1):  # on matrices this small, more threads only spin
+        labelled = remember(cache, "episodes", jobs, _labels_as_digits)
+    episode_of = {digit: episode for episode, digit in DIGITS.items()}
+    return [[episode_of[digit] for digit in digits] for digits in labelled]
+
+
+def _labels_as_digits(units: list[str]) -> str:
+    if not looks_english("\n".join(units)):
+        return ""
+    return "".join([DIGITS[episode] for episode in label_episodes(units)])
 
 
 def assign_steps(
@@ -104,7 +118,7 @@ def assign_steps(
     [[], [1]]
     """
     known_steps = _steps_by_statement(benchmarks)
-    is_known = statements.map(lambda statement: statement in known_steps).astype(bool)
+    is_known = statements.isin(list(known_steps))
     rows = {}
 
     known = statements[is_known]
@@ -123,6 +137,31 @@ def assign_steps(
 
     columns = [*Working._fields, "tree_method"]
     return pd.DataFrame(list(rows.values()), index=list(rows), columns=columns).sort_index()
+
+
+def has_known_steps(statements: pd.Series, benchmarks: Iterable[Benchmark]) -> pd.Series:
+    """Return whether the steps of each statement's problem are known.
+
+    Parameters
+    ----------
+    statements : Series of str
+        The texts of problems.
+    benchmarks : iterable of Benchmark
+        Where to look for them.
+
+    Returns
+    -------
+    Series of bool
+
+    Examples
+    --------
+    >>> from scratchwork.records import Problem
+    >>> problem = Problem("1", "What is 3 times 4?", "12", steps=(Step("it", 3, "*", 4, 12),))
+    >>> statements = pd.Series([problem.statement, "Why?"])
+    >>> has_known_steps(statements, [Benchmark("sums", (problem,))]).tolist()
+    [True, False]
+    """
+    return statements.isin(list(_steps_by_statement(benchmarks)))
 
 
 def _steps_by_statement(benchmarks: Iterable[Benchmark]) -> dict[str, tuple[Step, ...]]:

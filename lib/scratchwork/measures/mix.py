@@ -1,6 +1,7 @@
 """What one labelled trace is made of. Arrays follow the order of `LABELS`."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -52,16 +53,20 @@ def episode_units(labels: Sequence[str]) -> np.ndarray:
     >>> episode_units(["Read", "Plan", "Read"])
     array([2, 0, 1, 0, 0, 0, 0, 0])
     """
-    return episode_marks(labels).sum(axis=0, dtype=int)
+    counts = Counter(labels)
+    return np.array([counts[label] for label in LABELS])
 
 
-def mix_distance(a: Sequence[str] | None, b: Sequence[str] | None) -> float:
-    """Return the total variation distance between two traces' mixes, or NaN if one has no labels.
+def mix_of(labels: Sequence[str] | None) -> np.ndarray:
+    """Return the share of a trace's units in each episode. All are NaN if it has no labels."""
+    if labels is None or len(labels) == 0:
+        return np.full(len(LABELS), math.nan)
+    return episode_units(labels) / len(labels)
+
+
+def mix_distance(mix_a: np.ndarray, mix_b: np.ndarray) -> float:
+    """Return the total variation distance between two traces' mixes.
 
     That is the share of one trace's units that would need another label to match the other's mix.
     """
-    if not a or not b:
-        return math.nan
-    mix_a = episode_units(a) / len(a)
-    mix_b = episode_units(b) / len(b)
     return float(np.abs(mix_a - mix_b).sum() / 2)

@@ -147,4 +147,9 @@ def _longest_common_subsequence(a: Codes, b: Codes, shared_tokens: Grams) -> int
     rank[commonest_first] = np.arange(len(commonest_first))
     ranks_a = rank[a]
     ranks_b = rank[b]
-    return LCSseq.similarity(ranks_a[ranks_a >= 0].tolist(), ranks_b[ranks_b >= 0].tolist())
+    return LCSseq.similarity(_as_string(ranks_a[ranks_a >= 0]), _as_string(ranks_b[ranks_b >= 0]))
+
+
+def _as_string(codes: np.ndarray) -> str:
+    """Return a character for each code. Unlike a list, rapidfuzz reads a string in place."""
+    return codes.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from scratchwork.cache import remember, text_key
-from scratchwork.measures.mix import mix_distance
+from scratchwork.measures.mix import mix_distance, mix_of
 from scratchwork.measures.overlap import (
     OVERLAPS,
     Codes,
@@ -77,9 +77,9 @@ def score_pairs(
         scores[f"{name}_recall"] = shared / grams_in_b.clip(min=1)
 
     chars = traces.trace.str.len().to_dict()
-    labels = traces.labels.to_dict()
+    mixes = {index: mix_of(labels) for index, labels in traces.labels.items()}
     scores["length_ratio"] = [_length_ratio(chars[a], chars[b]) for a, b in index_pairs]
-    scores["episode_distance"] = [mix_distance(labels[a], labels[b]) for a, b in index_pairs]
+    scores["episode_distance"] = [mix_distance(mixes[a], mixes[b]) for a, b in index_pairs]
     return scores[list(metrics)]
 
 

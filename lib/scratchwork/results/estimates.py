@@ -88,8 +88,9 @@ def estimate(
             clusters.check_independent(group)
         clusters.check_one_spelling(group, units)
         numbers = clusters.cluster_numbers(group, units)
+        ids = group[group.columns.intersection([REPLY_ID])]
         for measure in wanted:
-            own_values = values[measure.name][group.index]
+            own_values = values[measure.name].take(group.index)
             known = own_values.notna()
             row = {"measure": measure.name, "unit": unit[measure.name]}
             row |= dict(zip(by, key, strict=True))
@@ -97,7 +98,7 @@ def estimate(
                 row |= _formula_summary(measure, parts[measure.name].loc[group.index], numbers)
             else:
                 row |= _summary(measure, group, own_values, numbers, units)
-            cited = group.loc[known, group.columns.intersection([REPLY_ID])]
+            cited = ids if known.all() else ids[known]
             cited_values = None if isinstance(measure, Statistic | Formula) else own_values[known]
             row["replies"] = cite(cited, cited_values)
             row["n_counts"] = _what_n_counts(cited, units)
@@ -214,8 +215,10 @@ def _resampled_interval(measure: Measure, rows: pd.DataFrame, units: list[str]) 
 
 def _what_n_counts(rows: pd.DataFrame, units: list[str]) -> str:
     what = "rows"
-    if REPLY_ID in rows and len(cite(rows).split()) == rows[REPLY_ID].nunique() == len(rows):
-        what = "replies"
+    if REPLY_ID in rows:
+        ids = rows[REPLY_ID].dropna().tolist()
+        if len(" ".join(ids).split()) == len(set(ids)) == len(rows):
+            what = "replies"
     if units:
         return f"{what}, clustered by {units[-1]}"
     return f"independent {what}"

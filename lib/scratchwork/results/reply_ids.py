@@ -41,10 +41,11 @@ def cite(rows: pd.DataFrame, values: pd.Series | None = None) -> str:
     if values is None:
         suffixes = [""] * len(rows)
     else:
-        suffixes = [f"={value:.4g}" for value in values]
-    cited: list[str] = []
+        suffixes = [f"={value:.4g}" for value in values.tolist()]
+    cited = []
     for ids, suffix in zip(rows[REPLY_ID].fillna("").tolist(), suffixes, strict=True):
-        cited.extend(each + suffix for each in ids.split())
+        for each in ids.split():
+            cited.append(each + suffix)
     return " ".join(cited)
 
 

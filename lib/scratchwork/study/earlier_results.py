@@ -3,12 +3,13 @@
 Reading outdated results raises a `StudyError`, which names the notebook to run first.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from scratchwork.frames import read_frame
 from scratchwork.paths import EXTRACTION, PAPER, code_cells, stage_notebooks
 from scratchwork.publish.files import read_table
 from scratchwork.records import ATTEMPT_KEY, StudyError
@@ -34,7 +35,7 @@ def load_attempts(study: "Study") -> pd.DataFrame:
     return attempts
 
 
-def load_frame(study: "Study", name: str, stage: str) -> pd.DataFrame:
+def load_frame(study: "Study", name: str, stage: str, without: Sequence[str]) -> pd.DataFrame:
     """Return a frame that a stage saved."""
     file = f"frames/{name}.parquet"
     record = _read(study, stage, file)
@@ -43,7 +44,7 @@ def load_frame(study: "Study", name: str, stage: str) -> pd.DataFrame:
         raise StudyError(f"The {stage} notebook left no {name} in {study.out}. {reason}")
     if stage == EXTRACTION:
         study.record.basis = record.basis
-    return pd.read_parquet(study.out / file)
+    return read_frame(study.out / file, without)
 
 
 def load_table(study: "Study", name: str, stage: str) -> pd.DataFrame | None:

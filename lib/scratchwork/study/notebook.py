@@ -16,7 +16,7 @@ from scratchwork.params import Params, locate
 from scratchwork.paths import EXTRACTION, PAPER, stage_notebooks
 from scratchwork.problems import load_benchmark
 from scratchwork.publish.style import Style, apply_style
-from scratchwork.records import Benchmark, Judge, StudyError
+from scratchwork.records import Benchmark, Judge, StudyError, listed
 from scratchwork.run_folder.declarations import declaration_of, has_attempts
 from scratchwork.run_folder.inputs import hash_input
 from scratchwork.run_folder.stages import (
@@ -335,7 +335,7 @@ class Study:
         """
         return earlier_results.load_attempts(self)
 
-    def load_frame(self, name: str, stage: str) -> pd.DataFrame:
+    def load_frame(self, name: str, stage: str, without: str | Sequence[str] = ()) -> pd.DataFrame:
         """Return a frame that a stage saved with `save_frame`. `Study` has an example.
 
         Parameters
@@ -344,12 +344,14 @@ class Study:
             The name under which it was saved.
         stage : str
             The stage that saved it.
+        without : str or list of str, optional
+            Columns to leave unread, such as long texts that you have no use for.
 
         Returns
         -------
         DataFrame
         """
-        return earlier_results.load_frame(self, name, stage)
+        return earlier_results.load_frame(self, name, stage, listed(without))
 
     def load_table(self, name: str, stage: str) -> pd.DataFrame | None:
         """Return a table that a stage saved as CSV. `Study` has an example.

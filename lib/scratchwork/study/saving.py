@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from scratchwork.frames import write_frame
 from scratchwork.publish.files import write_figure, write_table
 from scratchwork.publish.result_tables import caption_notes, numbers_in, result_layout
 from scratchwork.publish.tables import DATA_ONLY, check_layout, flat, stored_layout
@@ -15,7 +16,6 @@ from scratchwork.records import NO_VERDICT, StudyError
 from scratchwork.results.columns import is_result
 from scratchwork.results.numbers import spelt
 from scratchwork.results.reply_ids import REPLIES
-from scratchwork.storage import write_whole
 from scratchwork.study import showing
 from scratchwork.study.recorder import as_plain_data
 
@@ -92,9 +92,8 @@ def save_csv(study: "Study", frame: pd.DataFrame, name: str) -> None:
 
 def save_frame(study: "Study", frame: pd.DataFrame, name: str) -> None:
     """Write a frame as Parquet."""
-    content = frame.to_parquet(index=False)
     file = f"frames/{checked_name(name)}.parquet"
-    study.recorder.write(file, lambda path: write_whole(path, content))
+    study.recorder.write(file, lambda path: write_frame(frame, path))
     if name == "attempts":
         study.attempts_saved = len(frame)
     add(study, "frame", name, on_disk=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from scratchwork.frames import SHARED_TEXT
 from scratchwork.params import TraceSpec
 from scratchwork.records import CONDITIONS, OFFERED, StudyError
 from scratchwork.traces import checks, misguided
@@ -34,11 +35,11 @@ DTYPES = {
     "gold": "str",
     "status": "str",
     "answer": "str",
-    "trace": "str",
+    "trace": SHARED_TEXT,
     "trace_kind": "str",
-    "reply": "str",
+    "reply": SHARED_TEXT,
     "detail": "str",
-    "conversation": "str",
+    "conversation": SHARED_TEXT,
     "sample": "Int64",
     "output_tokens": "Int64",
     "reasoning_tokens": "Int64",

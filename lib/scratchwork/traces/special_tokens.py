@@ -52,6 +52,7 @@ def _any_of(tokens: tuple[str, ...]) -> str:
 
 
 WRAPPER = re.compile(_any_of(WRAPPER_TOKENS))
+WRAPPER_STARTS = {token[:2] for token in WRAPPER_TOKENS}
 BOX = re.compile(r"<\|begin_of_box\|>([^\n]{1,500}?)<\|end_of_box\|>")  # GLM's \boxed{}
 EDGE_TOKEN = rf"(?:{_any_of(EDGE_TOKENS)})\s*"
 RUN_OF_EDGE_TOKENS = re.compile(rf"{EDGE_TOKEN}(?:{EDGE_TOKEN})*+")
@@ -81,6 +82,7 @@ CONTROL_MARK = re.compile(
     r"|\Athought(?=\n)"  # Gemma 4's thinking, decoded without its special tokens
     r")(?![`\"'])"
 )
+OPENING_BRACKET = re.compile(r"[<\[]")
 
 # A reply may start with a statement up to this long by chance.
 LONGEST_CHANCE_MATCH = 12
@@ -96,6 +98,8 @@ def without_marks(text: str) -> str:
     >>> without_marks("It is 5. <|im_end|><|endoftext|>")
     'It is 5.'
     """
+    if not _may_have_marks(text):
+        return text
     unwrapped = BOX.sub(r"\\boxed{\1}", text)
     unwrapped = WRAPPER.sub("", unwrapped)
     start = len(unwrapped) - len(unwrapped.lstrip())
@@ -106,6 +110,26 @@ def without_marks(text: str) -> str:
 
     plain = RUN_OF_EDGE_TOKENS.sub(drop_at_edge, unwrapped)
     return text if plain == text else plain.strip()
+
+
+def control_marks(text: str) -> list[str]:
+    """Return all that looks like a special token in a text.
+
+    >>> control_marks("If x < 5, stop.<|im_end|>")
+    ['<|im_end|>']
+    """
+    # Trying the pattern only where a mark can start is many times quicker than a search.
+    starts = {0, *(bracket.start() for bracket in OPENING_BRACKET.finditer(text))}
+    marks = [CONTROL_MARK.match(text, start) for start in sorted(starts)]
+    return [mark.group() for mark in marks if mark]
+
+
+def _may_have_marks(text: str) -> bool:
+    """Return False for most texts that `without_marks` leaves alone, far faster than it would."""
+    if any(start in text for start in WRAPPER_STARTS):
+        return True
+    stripped = text.strip()
+    return stripped.startswith(EDGE_TOKENS) or stripped.endswith(EDGE_TOKENS)
 
 
 def without_prompt(text: str, statement: str) -> str:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from scratchwork.grading.number_words import ONES, SCALES, TENS
 
 OTHER_DIGIT = re.compile(r"[^\D0-9]")  # of a script other than ours
+ASCII_BYTES = bytes(range(128))
 BETWEEN_DIGITS = r"[^0-9]{0,3}"  # a point, or a thousands separator such as {,}
 
 
@@ -17,7 +18,8 @@ def may_be_in_digits(text: str, value: Fraction) -> bool:
         return False
     if pattern.search(text):
         return True
-    return not text.isascii() and OTHER_DIGIT.search(text) is not None
+    beyond_ascii = text.encode(errors="replace").translate(None, ASCII_BYTES).decode()
+    return OTHER_DIGIT.search(beyond_ascii) is not None
 
 
 def may_be_in_words(text: str, value: Fraction) -> bool:
