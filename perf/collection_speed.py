@@ -1,6 +1,8 @@
-"""Time two-call attempts against a loopback server that takes a fixed time a call, beside the bare SDK.
+"""Time two-call attempts against a loopback server that takes a fixed time a call.
 
-python perf/collection_speed.py [--attempts 1000] [--concurrency 64] [--latency 0.2]
+python perf/collection_speed.py [--attempts 1000] [--concurrency 64] [--latency 0.2] [--release 8bd81cb]
+
+The peers are the bare SDK, and an earlier release from this checkout's history.
 """
 
 import argparse
@@ -12,8 +14,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 import openai
+from paper_scale import CHECKOUT, check_out
 
 from scratchwork.collect.batch import Caller
 from scratchwork.collect.conversation import Task
@@ -27,6 +31,7 @@ MOST_RATIO = 1.5
 
 
 def with_scratchwork(url: str, attempts: int, concurrency: int) -> None:
+    assert Path(sys.modules["scratchwork"].__path__[0]).parent == Path(sys.path[0])
     model = ModelSpec(name="m", model="org/model", api="vllm", base_url=url)
     tasks = [Task(model, "forced", [{"role": "user", "content": f"Problem {n}"}]) for n in range(attempts)]
     with tempfile.TemporaryDirectory() as out:
@@ -47,8 +52,13 @@ def with_bare_sdk(url: str, attempts: int, concurrency: int) -> None:
         list(pool.map(solve, range(attempts)))
 
 
-def over_ideal(client: Callable[[str, int, int], None], attempts: int, concurrency: int, latency: float) -> float:
-    """From the first request to the last reply, as the server sees them. The client has a process of its own."""
+def over_ideal(
+    client: Callable[[str, int, int], None], checkout: Path, attempts: int, concurrency: int, latency: float
+) -> float:
+    """Return the time from the first request to the last reply, as the server sees them, over the ideal.
+
+    The client has a process of its own, which imports the library of `checkout`.
+    """
     answered = []
 
     def respond(body: dict) -> Response:
@@ -58,7 +68,8 @@ def over_ideal(client: Callable[[str, int, int], None], attempts: int, concurren
 
     with MockServer(respond) as server:
         process = get_context("spawn").Process(target=client, args=(server.url, attempts, concurrency))
-        process.start()
+        with patch.object(sys, "path", [str(checkout / "lib"), *sys.path]):
+            process.start()
         process.join()
     if process.exitcode or len(answered) != 2 * attempts:
         sys.exit(f"{client.__name__} made {len(answered)} calls and ended with {process.exitcode}.")
@@ -70,11 +81,25 @@ def main() -> int:
     parser.add_argument("--attempts", type=int, default=1000)
     parser.add_argument("--concurrency", type=int, default=64)
     parser.add_argument("--latency", type=float, default=0.2, help="seconds a call")
+    parser.add_argument("--release", default="8bd81cb", help="the commit to compare with")
     options = vars(parser.parse_args())
-    rounds = [[over_ideal(client, **options) for client in (with_scratchwork, with_bare_sdk)] for _ in range(ROUNDS)]
-    ours, bare = map(statistics.median, zip(*rounds, strict=True))
-    print(f"times the ideal, median of {ROUNDS}: scratchwork {ours:.2f} (wanted: {MOST_RATIO}), bare SDK {bare:.2f}")
-    return 0 if ours <= MOST_RATIO else 1
+    commit = options.pop("release")
+    with tempfile.TemporaryDirectory() as scratch:
+        clients = {
+            "now": (with_scratchwork, CHECKOUT),
+            commit: (with_scratchwork, check_out(commit, Path(scratch, "release"))),
+            "bare SDK": (with_bare_sdk, CHECKOUT),
+        }
+        ratios: dict[str, list[float]] = {name: [] for name in clients}
+        for _ in range(ROUNDS):
+            for name, (client, checkout) in clients.items():
+                ratios[name].append(over_ideal(client, checkout, **options))
+
+    medians = {name: statistics.median(own) for name, own in ratios.items()}
+    for name, own in ratios.items():
+        print(f"{name:9} {medians[name]:.2f} times the ideal ({min(own):.2f} to {max(own):.2f} in {ROUNDS} rounds)")
+    print(f"wanted: at most {MOST_RATIO}, and no slower than {commit}")
+    return int(medians["now"] > min(MOST_RATIO, medians[commit]))
 
 
 if __name__ == "__main__":

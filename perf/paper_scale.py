@@ -2,7 +2,7 @@
 
 python perf/paper_scale.py [--size 0.1] [--release 8058cd6]
 
-At size 1 the study has 6 models, 500 problems and 3 conditions, and a little over 200 MB of traces. A smaller size has
+At size 1 the study has 6 models, 500 problems and 3 conditions, and about 197 MB of traces. A smaller size has
 fewer problems. The release is taken from this checkout's history, and runs on the packages that are installed now.
 
 The traces are synthetic. They stand in for size alone, and nothing is concluded from their measures.
@@ -22,7 +22,7 @@ from analysis_scale import Cost, run, sentence_maker
 CHECKOUT = Path(__file__).parents[1]
 MODELS = [f"model-{letter}" for letter in "abcdef"]
 PROBLEMS = 500
-MEAN_SENTENCES = {"none": 36, "forced": 270, "native": 690}  # in a trace, by condition
+MEAN_SENTENCES = {"none": 30, "forced": 231, "native": 591}  # in a trace, by condition
 MOST_CPU_RATIO = 1 / 3
 MOST_BYTES = 1.2e9
 MOST_REPORT_BYTES = 25e6

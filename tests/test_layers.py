@@ -12,7 +12,8 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "lib" / "scratchwork"
 LAYERS = [
-    {"records", "notebook_files", "paths", "storage", "cache", "params", "formats", "results", "run_folder"},
+    {"records", "notebook_files", "paths", "storage", "text_pieces", "frames", "cache"},
+    {"params", "formats", "results", "run_folder"},
     {"problems", "traces"},
     {"collect", "grading", "measures", "transplant", "faithfulness", "audit"},
     {"publish"},

@@ -165,3 +165,9 @@ def test_the_turns_are_split_by_a_column_of_ones_own(ask):
 def test_the_first_mention_is_found_in_any_spelling_and_paragraph():
     texts = pd.Series(["120 or 1.2" + " and so" * 200 + "\n\nso twelve, 12", "only 120"])
     assert first_mentions(texts, pd.Series(["12", "12"])).fillna(-1).tolist() == [texts[0].index("twelve"), -1]
+
+
+def test_a_mention_is_sought_only_before_the_given_place():
+    texts = pd.Series(["It is 12 or 123.", "It is 12 or 123."])
+    found = first_mentions(texts, pd.Series(["123", "123"]), before=pd.Series([8, 16]))
+    assert found.fillna(-1).tolist() == [-1, 12]

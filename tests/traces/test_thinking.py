@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scratchwork.traces.special_tokens import CLOSING_OF, without_marks, without_prompt
+from scratchwork.traces.special_tokens import CLOSING_OF, CONTROL_MARK, control_marks, without_marks, without_prompt
 from scratchwork.traces.thinking import split_thinking
 
 FINAL = "<|end|><|start|>assistant<|channel|>final<|message|>"
@@ -106,3 +106,9 @@ def test_a_reply_begins_after_its_prompt(prompt, statement):
 @pytest.mark.parametrize("reply", [f"You ask: {QUESTION}\nI am an assistant\nand say 42.", "System: x = 6, y = 7\n42"])
 def test_a_reply_that_quotes_its_question_is_whole(reply):
     assert without_prompt(reply, QUESTION) == reply
+
+
+@given(st.lists(st.sampled_from(["<|eot|>", "<turn|>", "[/INST]", "[|end|]", "</a:think>", "thought\n", *"<[`' x"])))
+def test_the_quick_search_for_marks_finds_what_the_plain_one_does(parts):
+    text = "".join(parts)
+    assert control_marks(text) == CONTROL_MARK.findall(text)

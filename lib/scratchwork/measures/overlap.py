@@ -11,7 +11,7 @@ from rapidfuzz.distance import LCSseq
 
 from scratchwork.measures.tokens import Tokenizer, tokenize
 
-Codes = NDArray[np.uint32]  # a text, with a number for each token
+Codes = NDArray[np.unsignedinteger]  # a text, with a number for each token
 OVERLAPS = ("rouge1", "rouge2", "rougeL", "jaccard5")
 # An n-gram is one 64-bit number in this base. Bigrams cannot collide; two 5-grams do about once in
 # 10^19.
@@ -66,7 +66,8 @@ def new_vocabulary() -> dict[str, int]:
 def encode(text: str, tokenizer: Tokenizer, vocabulary: dict[str, int]) -> Codes:
     """Return a text's tokens as numbers, so that it is tokenized once for all its pairs."""
     tokens = tokenize(text, tokenizer)
-    return np.fromiter(map(vocabulary.__getitem__, tokens), dtype=np.uint32)
+    codes = np.fromiter(map(vocabulary.__getitem__, tokens), dtype=np.uint32, count=len(tokens))
+    return codes.astype(np.min_scalar_type(len(vocabulary)))  # a study keeps millions of them
 
 
 def count_grams(codes: Codes, sizes: tuple[int, ...] = (1, 2, 5)) -> Counted:

@@ -172,15 +172,19 @@ def rouge1_of_openings(
 
 
 def _encoder(texts: pd.Series, tokenizer: Tokenizer) -> Callable[[Hashable], Codes | None]:
-    """Return a function from an index label to that text's codes, or None if it is unreadable.
+    """Return a function from an index label to that text's codes, or None if it is unreadable."""
+    codes_of_text = _encoder_for(frozenset(texts), tokenizer)
+    text_of = texts.to_dict()
+    return lambda index: codes_of_text(text_of[index])
 
-    Each text is encoded once, when it is first needed, and all share one vocabulary.
-    """
+
+@functools.lru_cache(maxsize=1)  # a notebook scores the same traces whole, and then cut
+def _encoder_for(texts: frozenset[str], tokenizer: Tokenizer) -> Callable[[str], Codes | None]:
+    """Return a function that encodes each of the texts once, all with one vocabulary."""
     vocabulary = new_vocabulary()
 
     @functools.cache
-    def codes_of(index: Hashable) -> Codes | None:
-        text = texts[index]
+    def codes_of(text: str) -> Codes | None:
         if not can_read(text, tokenizer):
             return None
         return encode(text, tokenizer, vocabulary)
