@@ -6,6 +6,7 @@ The peers are the bare SDK, and an earlier release from this checkout's history.
 """
 
 import argparse
+import json
 import statistics
 import sys
 import tempfile
@@ -23,8 +24,8 @@ from scratchwork.collect.batch import Caller
 from scratchwork.collect.conversation import Task
 from scratchwork.params import ModelSpec, Params
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from mock_server import MockServer, Response, obedient
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from mock_server import MockServer, Response, call_part, is_forced, says, streamed
 
 ROUNDS = 3
 MOST_RATIO = 1.5
@@ -42,14 +43,29 @@ def with_scratchwork(url: str, attempts: int, concurrency: int) -> None:
 def with_bare_sdk(url: str, attempts: int, concurrency: int) -> None:
     """The same streamed calls, with nothing checked or stored."""
     client = openai.OpenAI(base_url=url, api_key="unused")
+    parameters = {"type": "object", "properties": {"text": {"type": "string"}}}
+    tools = [{"type": "function", "function": {"name": "scratchpad", "parameters": parameters}}]
 
     def solve(number: int) -> None:
         messages = [{"role": "user", "content": f"Problem {number}"}]
         for choice in ("required", "auto"):
-            list(client.chat.completions.create(model="m", messages=messages, tool_choice=choice, stream=True))
+            list(
+                client.chat.completions.create(
+                    model="m", messages=messages, tools=tools, tool_choice=choice, stream=True
+                )
+            )
 
     with ThreadPoolExecutor(concurrency) as pool:
         list(pool.map(solve, range(attempts)))
+
+
+def reply_to(body: dict) -> Response:
+    """Call the tool that the request offers, whose name differs between releases, and then answer."""
+    if not is_forced(body):
+        return says(r"\boxed{4}")
+    tool = body["tools"][0]["function"]
+    arguments = json.dumps(dict.fromkeys(tool["parameters"]["properties"], "2 + 2 = 4"))
+    return streamed(call_part(arguments, tool["name"], index=0, id="call-1"), finish="tool_calls")
 
 
 def over_ideal(
@@ -64,7 +80,7 @@ def over_ideal(
     def respond(body: dict) -> Response:
         time.sleep(latency)
         answered.append(time.monotonic())
-        return obedient(body)
+        return reply_to(body)
 
     with MockServer(respond) as server:
         process = get_context("spawn").Process(target=client, args=(server.url, attempts, concurrency))
