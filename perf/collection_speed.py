@@ -27,7 +27,7 @@ from scratchwork.params import ModelSpec, Params
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from mock_server import MockServer, Response, call_part, is_forced, says, streamed
 
-ROUNDS = 3
+ROUNDS = 5
 MOST_RATIO = 1.5
 
 

@@ -16,7 +16,7 @@ LONG_TEXTS = ("trace", "summary", "reply", "conversation")
 # The usual `str` column is copied by every filter and join. One of this type is `str` too, but the
 # frames that are made from it share its texts.
 SHARED_TEXT = pd.StringDtype("python", na_value=np.nan)
-ROWS_AT_ONCE = 250
+ROWS_AT_ONCE = 100
 BUFFER_BYTES = 2**20
 
 

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from scratchwork.records import StudyError
 from scratchwork.storage import file_state, json_object, write_whole
@@ -92,6 +92,7 @@ class Journal:
         self.tallies = self._contents.tallies  # what other modules have counted of the entries
         self._lock = self._contents.lock
         self._damaged = self._contents.damaged
+        self._last_left: tuple[int, ...] | None = None  # the file's state after the last append
         if self._contents is not known and self._is_started():
             self._remember(read_entries(path, self._damaged))
         self._contents.state = state
@@ -112,21 +113,21 @@ class Journal:
         """Add entries, and return once they are on disk."""
         lines = _as_lines(entries)
         try:
-            with self._lock:
-                if not self._is_started():
-                    write_whole(self.path, HEADER)
+            self._start()
             with self.path.open("a+b") as file:
+                # Every system call under the lock holds up all the other threads.
                 with self._lock:
-                    was_current = self._contents.state == file_state(self.path)
+                    state = file_state(self.path)
+                    was_current = self._contents.state == state
                     self._contents.state = None  # if the write fails, the file is read again
-                    file.seek(-1, os.SEEK_END)
-                    if file.read(1) != b"\n":  # the last line is torn
+                    if state != self._last_left and _last_line_is_torn(file):
                         lines = b"\n" + lines
                     file.write(lines)
                     file.flush()
                     self._remember(entries)
+                    self._last_left = file_state(self.path)
                     if was_current:
-                        self._contents.state = file_state(self.path)
+                        self._contents.state = self._last_left
                 os.fsync(file.fileno())
         except OSError as error:
             raise StudyError(
@@ -134,8 +135,19 @@ class Journal:
                 "Fix that, and run again to resume."
             ) from None
 
+    def _start(self) -> None:
+        """Write the header, unless the file has one."""
+        if self._is_started():
+            return
+        with self._lock:
+            if not self._is_started():  # another thread may have come first
+                write_whole(self.path, HEADER)
+
     def _is_started(self) -> bool:
-        return self.path.exists() and self.path.stat().st_size > 0
+        try:
+            return self.path.stat().st_size > 0
+        except (FileNotFoundError, NotADirectoryError):
+            return False
 
     def _was_made_again(self, damaged_line: bytes) -> bool:
         """Return whether a damaged line's key can still be read, and has a whole entry."""
@@ -174,3 +186,8 @@ def _is_entry(line: dict[str, Any]) -> bool:
 def _as_lines(entries: Iterable[Entry]) -> bytes:
     lines = [json.dumps(entry, separators=(",", ":")).encode() + b"\n" for entry in entries]
     return b"".join(lines)
+
+
+def _last_line_is_torn(file: BinaryIO) -> bool:
+    file.seek(-1, os.SEEK_END)
+    return file.read(1) != b"\n"

@@ -17,7 +17,7 @@ CHUNK_FILE = re.compile(r"[0-9a-f]{20}\.js")
 
 
 class Report(NamedTuple):
-    """The page, and the text of each file beside it, by its path from the run folder."""
+    """The page, and the chunk in each file beside it, by the file's path from the run folder."""
 
     page: str
     files: dict[str, str]
@@ -39,15 +39,15 @@ def with_chunks(page: str, chunks: Sequence[str]) -> Report:
             tags.append(f"{start}>{chunk}</script>\n")
         else:
             file = f"{FOLDER}/{hashlib.sha256(chunk.encode()).hexdigest()[:20]}.js"
-            files[file] = f'document.currentScript.packed = "{chunk}";\n'
+            files[file] = chunk
             tags.append(f'{start} data-file="{file}"></script>\n')
     return Report(page.replace(CHUNKS_MARKER, "".join(tags)), files)
 
 
 def write_report_files(report: Report, out: Path) -> None:
     """Write the report, and remove the files of an earlier one, whose texts may now be private."""
-    for file, text in report.files.items():
-        write_whole(out / file, text.encode())
+    for file, chunk in report.files.items():
+        write_whole(out / file, f'document.currentScript.packed = "{chunk}";\n'.encode())
     write_whole(out / REPORT, report.page.encode())
 
     folder = out / FOLDER
