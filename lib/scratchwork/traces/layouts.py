@@ -21,6 +21,7 @@ from scratchwork.traces.tau_bench_runs import read_tau_bench
 from scratchwork.traces.turns import is_chat
 
 HEAD_BYTES = 2**16
+LONG_TEXT_CHARS = 1000
 LARGEST_LONE_RECORD = 2**24
 
 # Files that lie beside the traces and are easily taken for them, by a word that gives each away.
@@ -80,7 +81,15 @@ def _read_rows(path: Path, spec: TraceSpec, head: bytes) -> list[Row]:
     rows = read_rows(
         path, known, MAX_BYTES, encoding=spec.encoding, sheet=spec.sheet, max_rows=MAX_ROWS
     )
-    return list(rows)
+    return [_with_long_texts_stripped(row) for row in rows]
+
+
+def _with_long_texts_stripped(row: Row) -> Row:
+    """Strip them as they are read. Stripped later, every trace would be in memory twice."""
+    for name, value in row.values.items():
+        if isinstance(value, str) and len(value) > LONG_TEXT_CHARS:
+            row.values[name] = value.strip() or value
+    return row
 
 
 def _lone_record(path: Path, spec: TraceSpec, head: bytes) -> Row | None:
