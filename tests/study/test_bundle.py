@@ -22,6 +22,7 @@ from scratchwork.collect.journal import journal_path
 from scratchwork.params import BenchmarkSpec
 from scratchwork.problems import load_benchmark
 from scratchwork.problems.frozen import freeze
+from scratchwork.problems.sources import GSM8K
 from scratchwork.records import StudyError
 
 pytestmark = pytest.mark.xdist_group("bundle")
@@ -158,6 +159,41 @@ def test_a_bundle_replays_offline_in_an_empty_folder_to_the_same_tables(planted,
     assert differing == {"attempts.csv", "calls.csv", "calls.tex"}
     attempts = [pd.read_csv(folder / "tables" / "attempts.csv") for folder in (tmp_path, planted.out)]
     assert list(attempts[0].compare(attempts[1]).columns.unique(0)) == ["base_model", "replayed", "log"]
+
+
+def test_a_benchmark_from_the_hub_and_a_corpus_replay_without_the_hub(tmp_path, monkeypatch):
+    project = tmp_path / "project"
+    slim(project)
+    statements = [
+        f"A ferry carries {n} lorries over the strait on each of its daily crossings. How many does it carry in two?"
+        for n in (2, 3)
+    ]
+    snapshot = tmp_path / "hub" / "datasets--openai--gsm8k" / "snapshots" / GSM8K.revision / "main"
+    snapshot.mkdir(parents=True)
+    pd.DataFrame({"question": statements, "answer": ["#### 4", "#### 6"]}).to_parquet(snapshot / "test-0.parquet")
+    (project / "crawl.jsonl").write_text(json.dumps({"text": f"Homework. {statements[0]}"}))
+    for name, value in {"MOCK_KEY": KEY, "HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}.items():
+        monkeypatch.setenv(name, value)
+
+    def command(folder, *arguments):
+        subprocess.run([sys.executable, "-m", "scratchwork", *arguments], cwd=folder, check=True)
+
+    with MockServer(lambda body: says(r"\boxed{4}")) as server:
+        server.listings.clear()
+        params = {"benchmarks": [{"name": "gsm8k"}], "models": [model(server, "m")], "conditions": ["none"]}
+        params["corpora"] = [{"name": "crawl", "path": "crawl.jsonl"}]
+        (project / "study.yaml").write_text(yaml.safe_dump(params))
+        command(project, "run", "study.yaml")
+    command(project, "bundle", "runs/study", "study.zip")
+
+    shutil.rmtree(tmp_path / "hub")
+    reviewer = tmp_path / "reviewer"
+    shutil.unpack_archive(project / "study.zip", reviewer)
+    command(reviewer, "run", "study.yaml", "--offline", "--only", "extraction", "contamination")
+    for name in ("accuracy.csv", "contamination.csv"):
+        original, replayed = (folder / "runs" / "study" / "tables" / name for folder in (project, reviewer))
+        assert replayed.read_text() == original.read_text()
+    assert pd.read_csv(reviewer / "tables" / "accuracy.csv").accuracy.tolist() == [0.5]
 
 
 def test_the_paper_compiles_alone(planted, tmp_path, need_program):
