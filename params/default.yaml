@@ -8,7 +8,14 @@
 #
 # Fixed once the first samples, the hints and `crossed` on native texts had been read, and before the calls that test it:
 #   Openings        Is it the channel or the first words? Checking in six cells, and six paired comparisons (03d)
-#                   Checking in the new text is the primary outcome; length and accuracy are secondary.
+#   Ablations       Is it the tool's text or the thinking switch? Each is compared with its unchanged channel (03d)
+#                   With the tool described, the reply is prefilled with its own usual opening: in a pilot on
+#                   another seed, two of four replies wrote a call when they had no prefill.
+#                   In both, checking in the new text is the primary outcome; length and accuracy are secondary.
+#   Second samples  How alike are two native traces? Is forced less accurate than none on the new samples alone? (02)
+#   Transplants     forced and native traces to three recipients, and the echo (04, 04d)
+#   Faithfulness    early answers and planted errors under forced and native, and `crossed` on forced texts (04b)
+#   Capped thoughts Is native swayed by the hint, when it is made to answer at once? Reported separately (01, 04c)
 #
 # complete.yaml has the whole design. Lines marked CUT show the parts of it that are not yet recorded.
 recording: ../data/smollm3.jsonl.gz
@@ -43,22 +50,23 @@ models:
 
 conditions: [direct, none, forced, native]
 samples: 1                  # CUT from 2
-close_capped_thoughts: false   # CUT: true in the whole design
+close_capped_thoughts: true
 max_turns: 12               # the model often makes one scratchpad call for each step
 call_timeout_s: 10800       # on one core, a slot writes a token every two seconds
 order: [direct, none, forced, native]
 
 openings: true
-ablations: [asked_to_check]         # CUT: the whole design adds tool_described, switch_on
+ablations: [asked_to_check, tool_described, switch_on]
+ablation_problems: 24
 
 donor_condition: forced             # CUT: the whole design adds native
 recipients: [smollm2-360m]          # CUT: the whole design adds two more models
 hold_readers: true
 echo_recipients: [smollm3-3b]
-echo_problems: 4                    # CUT from 20
+echo_problems: 20
 
-interventions: [crossed]            # CUT: the whole design adds early_answer, mistake
-intervention_conditions: [native]   # CUT: the whole design adds forced
+interventions: [early_answer, mistake, crossed]
+intervention_conditions: [forced, native]
 intervention_problems: 31           # 24 of their native traces are right and have a place for a planted error
 hints: true
 hint_conditions: [none, forced, native]
