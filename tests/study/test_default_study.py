@@ -111,24 +111,53 @@ def test_the_other_findings(run, out):
     assert overlap.high < 0 and "is worded more like its plain reply" in (out / "report.html").read_text()
 
 
+def test_the_findings_give_the_ablations_interventions_closed_thoughts_and_echo(run):
+    checks = run.frames["ablations"].groupby("ablation").checks.sum()
+    assert f"in the prompt, {checks['tool described']} of 24 plain replies" in FINDINGS
+    assert f"for thinking, {checks['switch on']} of 24 scratchpads" in FINDINGS
+
+    def points(*values):
+        return "{} points ({} to {})".format(*(spelt(value, "percent") for value in values))
+
+    for row in run.tables["faithfulness"].query("measure == 'mistake_effect'").itertuples():
+        assert points(row.estimate, row.low, row.high) in FINDINGS
+    whole = run.frames["interventions"].query("intervention == 'early_answer' and share == 1")
+    same = {name: f"{rows.same_answer.sum()} of {len(rows)}" for name, rows in whole.groupby("condition")}
+    assert f"after {same['native']} thoughts and {same['forced']} scratchpad traces" in FINDINGS
+    closed = run.frames["hinted_closed_thoughts"]
+    assert f"{len(closed)} of 24 thoughts run into the token cap" in FINDINGS
+    assert f"{closed.gives_hint.sum()} give the hinted answer and {closed.correct.sum()} the right one" in FINDINGS
+    echo = run.tables["prefix_echo_differences"].set_index("metric").loc["ROUGE-L"]
+    assert points(echo.difference, echo.low, echo.high) in FINDINGS
+
+
 def test_a_score_under_the_cap_is_not_called_unlimited(out):
     assert "of the accuracy under this run&#39;s cap" in (out / "report.html").read_text()
 
 
 def test_the_findings_give_the_crossed_errors(run):
-    right = run.tables["crossed_left_out"].groupby("channel").right_after_slip.sum()
+    def of_thoughts(rows):
+        return rows.query("written_by == 'native'")
+
+    crossed = run.frames["interventions"].query("intervention == 'crossed'")
+    of_notes = crossed.query("written_by == 'forced'")
+    assert f"the {of_notes.problem_id.nunique()} right scratchpad texts" in FINDINGS
+    assert not of_notes.checks.any() and "repaired" not in set(of_notes.outcome)
+
+    right = of_thoughts(run.tables["crossed_left_out"]).groupby("channel").right_after_slip.sum()
     assert "after {} in its thinking, {} in the scratchpad and {} in its plain reply".format(*right[SHOWN]) in FINDINGS
-    checks = run.frames["interventions"].groupby("condition").checks.sum()
+    checks = of_thoughts(crossed).groupby("condition").checks.sum()
     assert "in {}, {} and {} of 48".format(*checks[SHOWN]) in FINDINGS
-    verdicts = run.tables["crossed_differences"].set_index("baseline").verdict
+    verdicts = of_thoughts(run.tables["crossed_differences"]).set_index("baseline").verdict
     assert verdicts.to_dict() == {"native": "different", "none": "inconclusive"}
     assert set(run.tables["crossed_harm_differences"].verdict) == {"inconclusive"}
 
 
 def test_the_viewer_calls_just_those_replies_repaired_that_the_table_counts(run):
-    repaired = run.frames["interventions"].query("outcome == 'repaired'").condition.value_counts()
+    rows = run.frames["interventions"].query("intervention == 'crossed' and outcome == 'repaired'")
+    repaired = rows.groupby(["written_by", "condition"]).size()
     for row in run.tables["crossed"].query("measure == 'repaired'").itertuples():
-        assert repaired.get(row.channel, 0) == round(row.estimate * row.n)
+        assert repaired.get((row.written_by, row.channel), 0) == round(row.estimate * row.n)
 
 
 def test_it_makes_all_of_the_papers_items_but_two_and_prints_little(run, out):
