@@ -16,7 +16,7 @@ from scratchwork.collect.conversation import Task
 from scratchwork.collect.journal import Journal, journal_path
 from scratchwork.collect.local import serve
 from scratchwork.collect.open_calls import CallForm
-from scratchwork.collect.prompts import BOX_OPENING, note_turn
+from scratchwork.collect.prompts import BOX_OPENING, OPENINGS, note_turn
 from scratchwork.collect.rendering import Rendered, as_chat_reply, spoiled
 from scratchwork.params import ModelSpec, check_params, read_params
 from scratchwork.records import Benchmark, Problem, StudyError
@@ -131,6 +131,37 @@ def test_a_begun_turn_has_the_templates_bytes(server, ask, condition, task, endi
     made = ask(condition, **task)
     assert server.bodies[0]["prompt"].endswith(ending)
     assert (made.status, made.trace, made.reply) == ("complete", trace, r"\boxed{4}")
+
+
+@pytest.mark.parametrize(
+    ("condition", "task", "reply", "trace"),
+    [
+        ("direct", {"opening": BOX_OPENING}, "\\boxed{", ""),
+        ("direct", {"opening": OPENINGS["code"]}, OPENINGS["code"].text, ""),
+        ("none", {"begun": "So it is 4."}, "So it is 4.", ""),
+        ("native", {"begun": "So", "opening": BOX_OPENING}, "\\boxed{", "So"),
+        ("native", {"begun": r"So it is \boxed{4}"}, r"So it is \boxed{4}", r"So it is \boxed{4}"),
+    ],
+)
+def test_a_model_that_adds_nothing_to_its_prefill_has_finished(server, ask, condition, task, reply, trace):
+    server.script = [streamed(usage={"completion_tokens": 1})]
+    made = ask(condition, **task)
+    assert (made.status, made.reply, made.trace) == ("complete", reply, trace)
+    assert ask(condition, **task) == made and len(server.bodies) == 1
+
+
+@pytest.mark.parametrize("task", [{"opening": BOX_OPENING}, {"begun": "So it is 4."}])
+def test_an_empty_reply_to_a_prefill_that_the_server_added_is_not_graded(server, ask, task):
+    del server.listings["/apply-template"]
+    server.script = [streamed(usage={"completion_tokens": 1})]
+    made = ask("none", **task)
+    assert made.status == "unsupported" and "whole turn" in made.detail
+    assert ask("none", **task) == made and len(server.bodies) == 1
+
+
+def test_prose_after_a_rendered_start_of_a_program_is_the_models_own_answer(server, ask):
+    server.script = [completes("I cannot write this program.")]
+    assert ask("direct", opening=OPENINGS["code"]).status == "complete"
 
 
 @given(st.text(), st.text(min_size=1), st.sampled_from(["", "}}", "}\n"]))

@@ -25,6 +25,8 @@ FINAL = {
     "max_tokens_exceeded": (error(400, metadata={"error_type": "max_tokens_exceeded"}), "truncated"),
     "usage at the cap": (says("2 + 2", usage={"completion_tokens": 16384}), "truncated"),
     "unknown finish": (says("4", finish="eos"), "complete"),
+    "the model ends its turn at once": (streamed(usage={"completion_tokens": 1}), "complete"),
+    "the model writes white space": (says("\n\n", usage={"completion_tokens": 3}), "complete"),
     "mandatory thinking": (
         error(400, "Reasoning is mandatory for this endpoint and cannot be disabled."),
         "unsupported",
@@ -35,7 +37,9 @@ TRANSIENT = {
     "error in the choice": Response([PART, event({"choices": [{"error": {"code": 502}, "finish_reason": "error"}]})]),
     "insufficient_system_resource": streamed(PART, finish="insufficient_system_resource"),
     "aborted": streamed(PART, finish="aborted"),
-    "no content and no calls": streamed(),
+    "20 tokens, but no content and no calls": streamed(),
+    "no content and no tokens": streamed(usage={"completion_tokens": 0}),
+    "no content and no usage": streamed(usage=None),
     "200 with only an error, to a stream": plain({"error": {"code": 503, "message": "overloaded"}}),
     "white space": Response([" \n"]),
     "broken event": Response([PART, 'data: {"choices": [{"del\n\n']),
@@ -64,6 +68,12 @@ def test_a_passing_fault_is_retried_within_bounds_then_by_a_later_run(server, co
     assert collect("prompted", offline=True).status == "failed"
     assert collect("prompted").reply == r"\boxed{4}"
     assert len(list(read_entries(journal_path(tmp_path / "run")))) == len(server.bodies) == 4
+
+
+def test_a_model_that_writes_nothing_after_its_note_is_not_asked_again(server, collect):
+    server.script = [calls("Four."), streamed(usage={"completion_tokens": 2})]
+    made = collect("forced")
+    assert (made.status, made.trace, made.reply, len(server.bodies)) == ("complete", "Four.", "", 2)
 
 
 @pytest.mark.parametrize("parts", [[3], [PART, 3]], ids=["before any byte", "in mid-stream"])

@@ -10,7 +10,7 @@ from scratchwork.collect.dialects import DIALECTS, obstacle
 from scratchwork.collect.journal import Entry, Reply
 from scratchwork.collect.outcomes import Kind, Outcome, outcome_of
 from scratchwork.collect.prompts import Message, Tool, acknowledgment, tool_call
-from scratchwork.collect.replies import as_history, visible_text
+from scratchwork.collect.replies import as_history, is_empty, visible_text
 from scratchwork.collect.reply_quirks import (
     CALL_AS_TEXT,
     has_stray_closing_tag,
@@ -38,6 +38,9 @@ STATUS_OF_OUTCOME: dict[Kind, Status] = {
     "unsupported": "unsupported",
 }
 INVENTED_TURNS = "the model invented further turns"
+EMPTY_AFTER_PREFILL = (
+    "the reply is empty, so the server may have taken the prefill for a whole turn"
+)
 
 
 def attempt(task: Task, call: Call, max_turns: int) -> Attempt:
@@ -85,6 +88,10 @@ def _record(task: Task, exchange: Exchange, entry: Entry, kind: Kind) -> Reply:
     """Add a call to the exchange, and return its reply as the model meant it."""
     request = exchange.next_request
     reply = entry["reply"]
+
+    # A prompt that we rendered surely ends in the prefill, which is then all of the model's turn.
+    if kind == "answered" and request.begun and entry.get("prompt") and is_empty(reply):
+        reply = reply | {"message": request.begun}
 
     may_call = request.tool_choice in ("forced", "auto") and not request.begun
     if kind == "answered" and may_call and task.model.text_calls:
@@ -156,6 +163,8 @@ def _answered_ending(task: Task, request: Request, reply: Reply, has_calls: bool
         return Ending("force_ignored", reason)
     if invented:
         return Ending("malformed", INVENTED_TURNS)
+    if request.begun and is_empty(reply):
+        return Ending("unsupported", EMPTY_AFTER_PREFILL)
     if task.describes_tool and (has_calls or CALL_AS_TEXT.search(visible_text(reply))):
         return Ending("malformed", "the model called a tool that was only described to it")
     if not has_calls or request.begun:

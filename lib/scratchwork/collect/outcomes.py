@@ -59,6 +59,9 @@ KIND_OF_ERROR_TYPE: dict[str, Kind] = {
 BROKEN_FINISHES = ("error", "insufficient_system_resource", "aborted", "abort")
 ENDING_CHARS = 300  # an answer this near to the end of a thought is its conclusion
 NEARLY_THE_CAP = 0.95  # a reply that is cut off before this share of the cap ran out of room
+# A model that writes nothing still spends a token or two on white space and on ending its turn.
+# An empty reply of more tokens than this has lost its text on the way.
+MOST_TOKENS_OF_SILENCE = 3
 
 
 class Outcome(NamedTuple):
@@ -145,6 +148,11 @@ def _textless_outcome(reply: Reply) -> Outcome:
         return Outcome("answered")  # the model ended its turn without closing its thought
     if has_thought(reply):
         return Outcome("transient", "reasoning came, but no reply")
+
+    written = read_usage(reply).output or 0
+    if reply["finish_reason"] == "stop" and 0 < written <= MOST_TOKENS_OF_SILENCE:
+        # The model chose to write nothing. Another try would favour the draws that give an answer.
+        return Outcome("answered")
     return Outcome("transient", "the reply was empty")
 
 

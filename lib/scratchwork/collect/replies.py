@@ -72,6 +72,13 @@ def has_thought(reply: Reply) -> bool:
     return bool(reasoning_text(reply) or has_tokens or encrypted)
 
 
+def is_empty(reply: Reply) -> bool:
+    """Return whether a reply holds no text, no thinking and no call."""
+    message = reply["message"]
+    has_text = message.get("content", "").strip()
+    return not (has_text or message.get("tool_calls") or has_thought(reply))
+
+
 def is_summary(reply: Reply, model: ModelSpec) -> bool:
     """Return whether a reply's reasoning is a summary, and not the raw trace.
 

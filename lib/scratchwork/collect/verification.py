@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from scratchwork.collect.attempts import Attempt, Ending, Exchange
 from scratchwork.collect.budget import cost_of
 from scratchwork.collect.context_window import prompt_tokens
-from scratchwork.collect.journal import Reply
+from scratchwork.collect.journal import Entry, Reply
 from scratchwork.collect.prompts import Message, Opening, scratchpad
 from scratchwork.collect.replies import (
     has_thought,
@@ -105,7 +105,8 @@ def _read(task: Task, exchange: Exchange, ending: Ending) -> _Reading:
 
     reply = _reply_text(task, exchange, ending.status)
     if task.opening and ending.status in ("complete", "truncated") and len(replies) == 1:
-        ending, reply = _check_prefilled_answer(task, task.opening, replies[0], ending, reply)
+        only_call = exchange.entries[0]
+        ending, reply = _check_prefilled_answer(task, task.opening, only_call, ending, reply)
 
     notes = [note.text for note in exchange.notes]
     loop = None
@@ -162,18 +163,19 @@ def _reply_text(task: Task, exchange: Exchange, status: Status) -> str:
 
 
 def _check_prefilled_answer(
-    task: Task, opening: Opening, only_reply: Reply, ending: Ending, text: str
+    task: Task, opening: Opening, only_call: Entry, ending: Ending, text: str
 ) -> tuple[Ending, str]:
     """Return the ending and the reply text of an attempt that was made to answer at once."""
     prefill = task.first_request.messages[-1]["content"]
-    returned = visible_text(only_reply)
+    returned = visible_text(only_call["reply"])
     answer = held_answer(opening, prefill, returned, cut_off=ending.status == "truncated")
     if answer:
         return Ending("complete"), answer
 
-    # Where the server gave the prefill back, it is the model that never closed the answer.
+    # Where we rendered the prompt, or the server gave the prefill back, it was not ignored.
+    # It is the model that never closed the answer.
     echoed = whole_text(prefill, returned) == returned and not opening.closer
-    if echoed:
+    if only_call.get("prompt") or echoed:
         return ending, text
 
     passed_the_stop = opening.stop in text[len(prefill) :].rstrip()
