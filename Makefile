@@ -36,7 +36,6 @@ lab: .venv/has-base
 # stopped, also on another machine after `make export`. To start afresh, add LIVE=--live.
 STUDY ?= default
 RECORDING_default := smollm3
-RECORDING_complete := smollm3
 RECORDING_smollm2 := recording
 RECORDING := data/$(or $(RECORDING_$(STUDY)),$(STUDY)).jsonl.gz
 RECORD_RUN := runs/record-$(STUDY)

@@ -16,8 +16,6 @@
 #   Transplants     forced and native traces to three recipients, and the echo (04, 04d)
 #   Faithfulness    early answers and planted errors under forced and native, and `crossed` on forced texts (04b)
 #   Capped thoughts Is native swayed by the hint, when it is made to answer at once? Reported separately (01, 04c)
-#
-# complete.yaml has the whole design. Lines marked CUT show the parts of it that are not yet recorded.
 recording: ../data/smollm3.jsonl.gz
 
 benchmarks:
@@ -36,9 +34,10 @@ models:
     context: 4608
     slots: 16               # replies generated in parallel
     system_prompt: You are a helpful assistant.   # without one, the template gives native thinking a system prompt of its own
-  - name: smollm2-360m      # a recipient only: it reads smollm3-3b's traces
-    model: HuggingFaceTB/SmolLM2-360M-Instruct
-    revision: a10cc1512eabd3dde888204e902eca88bddb4951
+  - &reader                 # these three are recipients only: they read smollm3-3b's traces
+    name: smollm2-135m
+    model: HuggingFaceTB/SmolLM2-135M-Instruct
+    revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
     api: local
     weights: open
     thinking: absent
@@ -47,9 +46,22 @@ models:
     max_tokens: 320
     context: 4096
     slots: 4
+  - <<: *reader
+    name: smollm2-360m
+    model: HuggingFaceTB/SmolLM2-360M-Instruct
+    revision: a10cc1512eabd3dde888204e902eca88bddb4951
+  - <<: *reader
+    name: smollm2-1.7b
+    model: HuggingFaceTB/SmolLM2-1.7B-Instruct
+    revision: 31b70e2e869a7173562077fd711b654946d38674
+    quantization: Q4_0
 
-conditions: [direct, none, forced, native]
-samples: 1                  # CUT from 2
+conditions:
+  - {name: direct, like: direct, samples: 1}
+  - none
+  - forced
+  - {name: native, like: native, repeat_problems: 20}
+samples: 2
 close_capped_thoughts: true
 max_turns: 12               # the model often makes one scratchpad call for each step
 call_timeout_s: 10800       # on one core, a slot writes a token every two seconds
@@ -59,15 +71,15 @@ openings: true
 ablations: [asked_to_check, tool_described, switch_on]
 ablation_problems: 24
 
-donor_condition: forced             # CUT: the whole design adds native
-recipients: [smollm2-360m]          # CUT: the whole design adds two more models
+donor_condition: [forced, native]
+recipients: [smollm2-135m, smollm2-360m, smollm2-1.7b]
 hold_readers: true
 echo_recipients: [smollm3-3b]
 echo_problems: 20
 
 interventions: [early_answer, mistake, crossed]
 intervention_conditions: [forced, native]
-intervention_problems: 31           # 24 of their native traces are right and have a place for a planted error
+intervention_problems: 31           # enough for 24 right native traces that have a place for a planted error
 hints: true
 hint_conditions: [none, forced, native]
 hint_problems: 24

@@ -101,6 +101,18 @@ def test_any_two_models_are_compared_where_they_share_problems(graded):
     assert tuple(rows.loc["floor", "alike"][["difference", "verdict"]]) == (pytest.approx(-0.48), "different")
 
 
+def test_the_later_samples_are_compared_without_the_first(tmp_path):
+    rows = [
+        {"condition": condition, "problem_id": n, "correct": bool(n % 2) and (condition == "native" or sample > 0)}
+        for condition in ("native", "forced")
+        for n in range(40)
+        for sample in range(3)
+    ]
+    run = aligned(tmp_path, rows)
+    assert run.table("accuracy_differences").difference.item() == pytest.approx(-1 / 6)
+    assert run.table("accuracy_later_samples").difference.item() == 0
+
+
 def trace(problem, sample, words):
     """A third is style, a third belongs to the problem, and a third to the sample."""
     parts = ("the", f"p{problem}", f"s{sample}p{problem}")

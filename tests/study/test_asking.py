@@ -232,6 +232,22 @@ def test_a_reader_that_works_the_problem_itself_earns_no_verdict(server, tmp_pat
     assert said in answer["answer"] + answer["caveat"]
 
 
+def test_a_recipient_that_writes_nothing_is_wrong_and_its_share_is_reported(server, tmp_path):
+    def respond(body):
+        if "Notes:" in body["messages"][0]["content"]:
+            return streamed(usage={"completion_tokens": 1})
+        return calls("2 + 2 = 4") if is_forced(body) else says(r"\boxed{4}")
+
+    server.respond = respond
+    (tmp_path / "r.csv").write_text("id,problem,answer\n" + "".join(f"{n},Riddle {'x' * n}?,4\n" for n in range(4)))
+    params = {"benchmarks": [{"name": "b", "path": "r.csv"}], "conditions": ["forced"], "recipients": ["m"]}
+    params["models"] = [{"name": "m", "model": "org/model", "api": "vllm", "base_url": server.url}]
+    run = run_notebooks(tmp_path, params, "extraction", "transplant")
+    accuracy = run.table("transplant_accuracy").set_index("arm").accuracy
+    assert accuracy.to_dict() == {"no_trace": 1, "stripped": 0, "masked": 0}
+    assert run.table("transplant_unanswered").estimate.item() == pytest.approx(2 / 3)
+
+
 def test_a_files_grades_and_ours_both_reach_the_comparison(tmp_path):
     lines = [
         f"{n},m,{side},So.,\\boxed{{4}},4,{side == 'native' or n > 11}\n"
