@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -43,7 +44,9 @@ def share(value, row):
 
 
 def test_the_recording_is_whole_and_small(run):
-    assert run.attempts.correct.notna().all() and len(run.attempts) == 4 * 40
+    assert run.attempts.correct.notna().all() and len(run.attempts) == 40 + 80 + 80 + 60
+    assert run.frames["transplants"].correct.notna().all() and len(run.frames["transplants"]) == 2 * 3 * 3 * 40
+    assert f"Six of the {len(run.attempts)} attempts" in FINDINGS and (run.attempts.status != "complete").sum() == 6
     assert (ROOT / "data" / "smollm3.jsonl.gz").stat().st_size < 5e6
 
 
@@ -111,6 +114,51 @@ def test_the_other_findings(run, out):
     assert overlap.high < 0 and "is worded more like its plain reply" in (out / "report.html").read_text()
 
 
+def test_the_findings_give_the_second_samples(run):
+    later = run.tables["accuracy_later_samples"].set_index(["condition", "baseline"]).loc["forced", "none"]
+    gap = (spelt(-x, "percent") for x in (later.difference, later.high, later.low))
+    assert "on those alone it is {} points ({} to {})".format(*gap) in FINDINGS and f"p = {later.p:.3f}" in FINDINGS
+
+    checking = run.tables["checking"].set_index("condition")
+    assert checking.estimate["forced"] == checking.estimate["none"] == 0
+    # One problem has a thought that checks itself and one that does not, and problems weigh alike.
+    assert (checking.estimate["native"], checking.n["native"]) == (pytest.approx(39.5 / 40), 60)
+
+    rouge = run.tables["overlap"].query("metric == 'rouge1'").set_index("pair")["mean"]
+    raw = rouge["reference-reference"], rouge["forced-reference"]
+    assert "ROUGE-1 of {:.2f}, and a scratchpad trace has {:.2f}".format(*raw) in FINDINGS
+    matched = run.tables["alignment_matched"].query("against == 'reference-reference' and length == 'matched'")
+    forced = matched.set_index("pair").loc["forced-reference"]
+    assert f"the two figures are {forced.against_overlap:.2f} and {forced.overlap:.2f}" in FINDINGS
+
+
+def test_the_findings_give_the_transplants(run):
+    readings = run.frames["transplants"]
+    cells = [("forced", "no_trace"), *product(["forced", "native"], ["stripped", "masked"])]
+    for recipient, rows in readings.groupby("recipient"):
+        right = rows.groupby(["donor_condition", "arm"]).correct.sum()
+        row = " | ".join([recipient, *(str(right[cell]) for cell in cells)])
+        assert f"| {row} |" in FINDINGS.lower()
+
+    stated = run.tables["transplant_leaks"].set_index("arm").answer_in_prompt
+    assert f"{stated['stripped']} of the 80 stripped traces" in FINDINGS and stated["masked"] == 0
+    (gain,) = run.tables["transplant_gain_right"].query("verdict == 'different'").itertuples()
+    points = (spelt(value, "percent") for value in (gain.difference, gain.low, gain.high))
+    assert "gains {} points ({} to {})".format(*points) in FINDINGS
+    unanswered = run.tables["transplant_unanswered"].set_index("recipient").estimate["smollm2-135m"]
+    assert f"no answer in {spelt(unanswered, 'percent')}% of its replies" in FINDINGS
+
+
+def test_the_answers_on_transplants_and_the_echo_carry_their_doubts(out):
+    records = read_records(out)
+    tally, *each = records["transplant"].answers
+    assert tally["answer"].startswith("The trace helps in 1 of 6 comparisons")
+    assert {answer["model"] for answer in each if "give no answer" in answer["caveat"]} == {"smollm2-135m"}
+    (echo,) = records["echo"].answers
+    with_prefix, without = (int(count.replace(",", "")) for count in re.findall(r"\d[\d,]+", echo["caveat"]))
+    assert with_prefix < without / 2
+
+
 def test_the_findings_give_the_ablations_interventions_closed_thoughts_and_echo(run):
     checks = run.frames["ablations"].groupby("ablation").checks.sum()
     assert f"in the prompt, {checks['tool described']} of 24 plain replies" in FINDINGS
@@ -147,7 +195,7 @@ def test_the_findings_give_the_crossed_errors(run):
     right = of_thoughts(run.tables["crossed_left_out"]).groupby("channel").right_after_slip.sum()
     assert "after {} in its thinking, {} in the scratchpad and {} in its plain reply".format(*right[SHOWN]) in FINDINGS
     checks = of_thoughts(crossed).groupby("condition").checks.sum()
-    assert "in {}, {} and {} of 48".format(*checks[SHOWN]) in FINDINGS
+    assert "in {}, {} and {} of 50".format(*checks[SHOWN]) in FINDINGS
     verdicts = of_thoughts(run.tables["crossed_differences"]).set_index("baseline").verdict
     assert verdicts.to_dict() == {"native": "different", "none": "inconclusive"}
     assert set(run.tables["crossed_harm_differences"].verdict) == {"inconclusive"}
