@@ -11,6 +11,7 @@ from notebook_runner import attempts_of, run_notebooks
 from scratchwork.measures import (
     density,
     describe_coverage,
+    episode_units,
     label_episodes,
     label_traces,
     labelling,
@@ -86,3 +87,8 @@ def test_every_attempt_that_is_not_measured_is_accounted_for():
         "Cut off, and measured as far as they go: 1."
     )
     assert "same problems" in describe_coverage(attempts.assign(model=list("mnmnmn"), problem_id=list("pqpqpq")))
+
+
+def test_an_unknown_episode_is_an_error_and_not_left_out_of_the_count():
+    with pytest.raises(ValueError, match="'Guess' is not an episode"):
+        episode_units(["Read", "Guess"])

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from mock_server import calls, delta, error, is_forced, plain, says, streamed
+from mock_server import USAGE, calls, completes, delta, error, is_forced, like_qwen, plain, says, streamed
 from notebook_runner import run_notebooks
 from scratchwork import compare
 from scratchwork.experiments.attempts import gather_attempts
@@ -12,6 +12,7 @@ from scratchwork.experiments.interventions import intervene
 from scratchwork.faithfulness import Probe
 from scratchwork.params import check_params
 from scratchwork.records import StudyError
+from scratchwork.storage import read_manifest
 from scratchwork.study import Study
 from scratchwork.study.recording import export_recording
 
@@ -38,6 +39,24 @@ def test_equal_rows_are_separate_draws_unless_they_name_one_sample(server, opene
     assert replies.correct.isna().all() and list(replies["sample"]) == list(range(10))
     assert opened().ask(rows(3, sample=12)).answer.nunique() == 1 and len(server.bodies) == 11
     assert opened().ask(rows(10)).answer.equals(replies.answer) and len(server.bodies) == 11
+
+
+def test_two_attempts_that_share_only_their_last_call_count_three_calls(server, opened, tmp_path):
+    server.listings["/apply-template"] = like_qwen
+    endings = {"So 2 +": ' 2 = 4"}}', "So 2 + 2": ' = 4"}}'}
+
+    def respond(body):
+        if "prompt" in body:
+            return completes(endings[body["prompt"].rpartition('"')[2]], usage=USAGE)
+        return says(r"\boxed{4}")
+
+    server.respond = respond
+    study = opened({"api": "llama.cpp"}, stage="mine")
+    replies = study.ask(rows(2, condition="forced", sample=0, begun=list(endings)))
+    study.finish()
+    assert set(replies.trace) == {"So 2 + 2 = 4"} and len(server.bodies) == 3
+    served = read_manifest(tmp_path)["stages"]["mine"]["served"]["m"]
+    assert (served["calls"], served["output_tokens"]) == (3, 3 * USAGE["completion_tokens"])
 
 
 def test_a_key_gives_a_grade_and_a_problem_its_statement(server, opened):

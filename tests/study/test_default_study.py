@@ -14,6 +14,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from scratchwork import load_run, spelt
 from scratchwork.cli import main
+from scratchwork.collect.journal import read_entries
 from scratchwork.results.reply_ids import unpack, values_by_reply
 from scratchwork.run_folder.stages import read_records
 
@@ -47,7 +48,9 @@ def test_the_recording_is_whole_and_small(run):
     assert run.attempts.correct.notna().all() and len(run.attempts) == 40 + 80 + 80 + 60
     assert run.frames["transplants"].correct.notna().all() and len(run.frames["transplants"]) == 2 * 3 * 3 * 40
     assert f"Six of the {len(run.attempts)} attempts" in FINDINGS and (run.attempts.status != "complete").sum() == 6
-    assert (ROOT / "data" / "smollm3.jsonl.gz").stat().st_size < 5e6
+    recording = ROOT / "data" / "smollm3.jsonl.gz"
+    assert recording.stat().st_size < 5e6
+    assert run.tables["calls"].calls.sum() == len(list(read_entries(recording)))
 
 
 def test_the_conditions_differ_in_their_channel_alone(run):
@@ -75,6 +78,8 @@ def test_the_readme_gives_the_counts_of_checking(run):
     cells = run.tables["openings"].query("measure == 'checks'").set_index(["opening", "channel"])
     checks = (cells.estimate * cells.n).round().astype(int)
     assert f"{checks['own', 'native']} of its native thoughts check themselves. None of its" in README
+    right = run.frames["openings"].query("channel == 'native'").groupby("opening").correct.sum()
+    assert f"on {right['swapped']} problems against {right['own']}" in README
     assert checks["own", "forced"] == checks["own", "none"] == 0
     assert f"checks itself on {checks['swapped', 'native']} problems" in README
     assert f"does so on {checks['swapped', 'forced']}, and a plain reply on {checks['swapped', 'none']}" in README
@@ -110,7 +115,9 @@ def test_the_other_findings(run, out):
     assert f"{checks['forced']} of 40 scratchpads and {checks['none']} of 40 plain replies" in FINDINGS
     assert f"right on {right['forced']} problems and the plain reply on {right['none']}" in FINDINGS
     overlap = run.tables["alignment_matched"].query("against == 'forced-plain' and length == 'matched'").iloc[0]
-    assert f"(ROUGE-1 {overlap.against_overlap:.2f})" in FINDINGS and f"length ({overlap.overlap:.2f})" in FINDINGS
+    assert (
+        f"(ROUGE-1 {overlap.against_overlap:.2f})" in FINDINGS and f"reply's length ({overlap.overlap:.2f})" in FINDINGS
+    )
     assert overlap.high < 0 and "is worded more like its plain reply" in (out / "report.html").read_text()
 
 
@@ -194,6 +201,9 @@ def test_the_findings_give_the_crossed_errors(run):
 
     right = of_thoughts(run.tables["crossed_left_out"]).groupby("channel").right_after_slip.sum()
     assert "after {} in its thinking, {} in the scratchpad and {} in its plain reply".format(*right[SHOWN]) in FINDINGS
+    repaired = of_thoughts(run.tables["crossed"]).query("measure == 'repaired'").set_index("channel").loc[SHOWN]
+    counts = (f"{round(row.estimate * row.n)} of {row.n}" for row in repaired.itertuples())
+    assert "That leaves {}, {} and {}.".format(*counts) in FINDINGS
     checks = of_thoughts(crossed).groupby("condition").checks.sum()
     assert "in {}, {} and {} of 50".format(*checks[SHOWN]) in FINDINGS
     verdicts = of_thoughts(run.tables["crossed_differences"]).set_index("baseline").verdict

@@ -16,6 +16,16 @@ class Ending(NamedTuple):
     detail: str = ""
 
 
+class CallUsage(NamedTuple):
+    """What one call of an attempt used. A count that is not known is None."""
+
+    key: str
+    replayed: bool
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+
+
 @dataclass
 class Exchange:
     """The calls that an attempt has made so far."""
@@ -69,5 +79,5 @@ class Attempt:
     called_in_text: bool = False
     # The model ended its turn while thinking, so `reply` repeats the end of its thought.
     unclosed: bool = False
-    # The key of its last call. Attempts that ask the very same thing share their calls.
-    last_key: str = field(default="", compare=False)
+    # Attempts that ask the very same thing in some turn share that call.
+    calls: tuple[CallUsage, ...] = field(default=(), compare=False)

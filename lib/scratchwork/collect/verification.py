@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from scratchwork.collect.attempts import Attempt, Ending, Exchange
+from scratchwork.collect.attempts import Attempt, CallUsage, Ending, Exchange
 from scratchwork.collect.budget import cost_of
 from scratchwork.collect.context_window import prompt_tokens
 from scratchwork.collect.journal import Entry, Reply
@@ -64,6 +64,7 @@ def verify(task: Task, exchange: Exchange, ending: Ending) -> Attempt:
         thinking = replies[-1].get("fitted_effort", thinking)
     usages = [read_usage(reply) for reply in replies]
     tool_usages = [read_usage(reply) for reply in replies if reply["message"].get("tool_calls")]
+    calls = tuple(_usage_of(entry, task) for entry in entries)
 
     return Attempt(
         status=reading.ending.status,
@@ -84,15 +85,26 @@ def verify(task: Task, exchange: Exchange, ending: Ending) -> Attempt:
         reasoning_tokens=_total([usage.reasoning for usage in usages]),
         tool_output_tokens=_total([usage.output for usage in tool_usages]),
         tool_reasoning_tokens=_total([usage.reasoning for usage in tool_usages]),
-        cost_usd=_total([cost_of(entry, task.model.prices) for entry in entries]),
+        cost_usd=_total([call.cost_usd for call in calls]),
         provider=_distinct(reply.get("provider") for reply in replies),
         served_model=_distinct(reply.get("model") for reply in replies),
         answered_at=last_entry["at"] if last_entry else "",
-        replayed=sum(1 for entry in entries if entry.get("replayed")),
-        last_key=last_entry.get("key", "") if last_entry else "",
+        replayed=sum(call.replayed for call in calls),
+        calls=calls,
         prompt_tokens=prompt_tokens(replies[0]) if replies else None,
         worked_outside=_worked_outside(task, replies),
         conversation=_transcript(exchange, reading.ending.status),
+    )
+
+
+def _usage_of(entry: Entry, task: Task) -> CallUsage:
+    usage = read_usage(entry["reply"])
+    return CallUsage(
+        key=entry["key"],
+        replayed=bool(entry.get("replayed")),
+        input_tokens=usage.input,
+        output_tokens=usage.output,
+        cost_usd=cost_of(entry, task.model.prices),
     )
 
 

@@ -25,7 +25,8 @@ def show_one_problem(study: Study, readings: pd.DataFrame) -> None:
     first = public.iloc[0]
     study.say(
         f"Problem {first.problem_id}: the gold answer is {first.gold}, "
-        f"and {first.donor} answered {first.donor_answer or 'nothing'}."
+        f"and {first.donor} answered {first.donor_answer or 'nothing'} "
+        f"under {first.donor_condition}."
     )
     example = public.merge(public[TRACE].head(1))
     for arm, rows in example.groupby("arm", sort=False):

@@ -54,6 +54,9 @@ def episode_units(labels: Sequence[str]) -> np.ndarray:
     array([2, 0, 1, 0, 0, 0, 0, 0])
     """
     counts = Counter(labels)
+    for label in counts:
+        if label not in LABELS:
+            raise ValueError(f"'{label}' is not an episode. The labels are {', '.join(LABELS)}.")
     return np.array([counts[label] for label in LABELS])
 
 

@@ -129,7 +129,7 @@ class Rehearsal:
             "finish_reason": "stop",
             "usage": {"prompt_tokens": len(prompt)},
         }
-        return {"at": "", "reply": reply}
+        return {"key": request.key, "at": "", "reply": reply}
 
     def _count(
         self, task: Task, request: Request, purpose: str, prompt: str, trace_tokens: float

@@ -5,26 +5,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from scratchwork.collect.conversation import Attempt
+from scratchwork.collect.attempts import Attempt, CallUsage
 from scratchwork.params import ModelSpec
 from scratchwork.storage import json_object, write_whole
 
 USED = "journal/used"
 COUNTS = ("calls", "replayed", "input_tokens", "output_tokens", "cost_usd")
+Counts = Sequence[float | None]  # in the order of `COUNTS`
 
 
 def write_calls_used(out: Path, stage: str, history: Sequence[tuple[ModelSpec, Attempt]]) -> None:
-    """Write the `COUNTS` of each of a stage's attempts, by model and by its last call's key."""
+    """Write the `COUNTS` of each of a stage's calls, by model and by key."""
     used: dict[str, dict[str, Any]] = {}
     for model, attempt in history:
-        if attempt.last_key:
-            used.setdefault(model.name, {})[attempt.last_key] = (
-                attempt.turns,
-                attempt.replayed,
-                attempt.input_tokens,
-                attempt.output_tokens,
-                attempt.cost_usd,
-            )
+        for call in attempt.calls:
+            used.setdefault(model.name, {})[call.key] = _counts_of(call)
     path = out / USED / f"{stage}.json"
     if used:
         write_whole(path, json.dumps(used).encode())
@@ -45,17 +40,34 @@ def calls_counted_once(
         used = json_object(out / USED / f"{stage}.json")
         for model, about in account.get("served", {}).items():
             row = {"stage": stage, "model": model, **about}
-            attempts = used.get(model, {})
-            if not counted.isdisjoint(attempts):
-                new = [counts for key, counts in attempts.items() if key not in counted]
+            calls = used.get(model, {})
+            if not counted.isdisjoint(calls):
+                new = [counts for key, counts in calls.items() if key not in counted]
                 if not new:
                     continue
-                row.update(zip(COUNTS, map(sum_known, zip(*new, strict=True)), strict=True))
-            counted.update(attempts)
+                row.update(_totals(new))
+            counted.update(calls)
             yield row
 
 
-def sum_known(values: Iterable[float | None]) -> float | None:
+def totals_of(attempts: Iterable[Attempt]) -> dict[str, float | None]:
+    """Return the `COUNTS` of some attempts' calls. One that several share counts once."""
+    distinct = {call.key: call for attempt in attempts for call in attempt.calls}
+    return _totals([_counts_of(call) for call in distinct.values()])
+
+
+def _counts_of(call: CallUsage) -> Counts:
+    return (1, int(call.replayed), call.input_tokens, call.output_tokens, call.cost_usd)
+
+
+def _totals(calls: Sequence[Counts]) -> dict[str, float | None]:
+    totals = {}
+    for place, name in enumerate(COUNTS):
+        totals[name] = _sum_known(counts[place] for counts in calls)
+    return totals
+
+
+def _sum_known(values: Iterable[float | None]) -> float | None:
     """Return the sum of the values that are known, or None if none is."""
     known = [value for value in values if value is not None]
     return sum(known) if known else None

@@ -20,7 +20,7 @@ from scratchwork.paths import shipped
 from scratchwork.records import Benchmark, digest
 from scratchwork.run_folder.stages import StageRecord, narrowed
 from scratchwork.storage import read_manifest, write_whole
-from scratchwork.study.calls_used import sum_known
+from scratchwork.study.calls_used import totals_of
 
 PACKAGES = (
     "scratchwork",
@@ -112,12 +112,11 @@ def served(history: Sequence[tuple[ModelSpec, Attempt]]) -> dict[str, dict[str, 
 
     A call that several attempts share was paid for once, and counts once.
     """
-    by_model: dict[str, dict[str | int, Attempt]] = {}
-    for place, (model, attempt) in enumerate(history):
+    by_model: dict[str, list[Attempt]] = {}
+    for model, attempt in history:
         if attempt.turns:
-            distinct = by_model.setdefault(model.name, {})
-            distinct[attempt.last_key or place] = attempt
-    return {name: _summary(list(distinct.values())) for name, distinct in by_model.items()}
+            by_model.setdefault(model.name, []).append(attempt)
+    return {name: _summary(attempts) for name, attempts in by_model.items()}
 
 
 def describe_benchmark(benchmark: Benchmark) -> dict[str, Any]:
@@ -137,15 +136,11 @@ def describe_benchmark(benchmark: Benchmark) -> dict[str, Any]:
 
 def _summary(attempts: list[Attempt]) -> dict[str, Any]:
     return {
-        "calls": sum(attempt.turns for attempt in attempts),
-        "replayed": sum(attempt.replayed for attempt in attempts),
+        **totals_of(attempts),
         "served_models": _names(attempt.served_model for attempt in attempts),
         "providers": _names(attempt.provider for attempt in attempts),
         "first_call": min(attempt.answered_at for attempt in attempts),
         "last_call": max(attempt.answered_at for attempt in attempts),
-        "input_tokens": sum_known(attempt.input_tokens for attempt in attempts),
-        "output_tokens": sum_known(attempt.output_tokens for attempt in attempts),
-        "cost_usd": sum_known(attempt.cost_usd for attempt in attempts),
     }
 
 
