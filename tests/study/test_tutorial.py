@@ -41,9 +41,10 @@ def test_the_new_measure_reaches_the_paper(ran):
     runs, printed = ran
     native = load_run(runs / "default").attempts.query("condition == 'native'")
     asking = native.trace.str.contains("?", regex=False)
+    share = asking.groupby(native.problem_id).mean().mean()  # problems weigh alike
     macros = (runs / "tutorial" / "numbers.tex").read_text()
     for text in (macros, printed["macros"]):
-        assert rf"\swQuestioningNativeAsks}}{{{100 * asking.mean():.1f}}}" in text
+        assert rf"\swQuestioningNativeAsks}}{{{100 * share:.1f}}}" in text
         assert rf"\swQuestioningTraces}}{{{asking.sum()}}}" in text  # so no other condition asks, as the prose says
     assert set(re.findall(r"\\sw\w+", block("latex"))) <= set(re.findall(r"\\sw\w+", macros))
 
