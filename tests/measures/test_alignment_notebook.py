@@ -142,7 +142,7 @@ def test_a_short_forced_trace_is_set_against_its_own_floor_and_the_ceiling(tmp_p
     answers = {each["question"]: each for each in found.record.answers if each["model"] == "m"}
     alike = answers["Does a scratchpad trace read like the model's usual reasoning?"]
     assert "shares more words" in alike["answer"]
-    assert "does not clearly share fewer than two tries" in alike["answer"]  # only its length sets it apart
+    assert "of that reasoning do not clearly share more" in alike["answer"]  # only its length sets it apart
     assert f"It is {means['forced-reference', 'length_ratio']:.2f} times as long" in alike["caveat"]
     assert "Is a model as accurate under high as under low?" in answers
     assert set(found.table("overlap").query("model == 'm'").pair) == {"forced-reference", "reference-reference"}

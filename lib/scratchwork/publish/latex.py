@@ -29,7 +29,7 @@ REPLACEMENTS = {
     "^": r"\textasciicircum{}",
     "<": r"\textless{}",
     ">": r"\textgreater{}",
-    "|": r"\textbar{}",
+    "|": r"\textbar\allowbreak{}",  # a regular expression has no spaces to break a line at
     '"': "''",
     "–": "--",
     "—": "---",
