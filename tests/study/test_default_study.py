@@ -44,6 +44,10 @@ def share(value, row):
     return f"{spelt(value, 'percent')}% ({spelt(row.low, 'percent')}–{spelt(row.high, 'percent')})"
 
 
+def points(*values):
+    return "{} points ({} to {})".format(*(spelt(value, "percent") for value in values))
+
+
 def test_the_recording_is_whole_and_small(run):
     assert run.attempts.correct.notna().all() and len(run.attempts) == 40 + 80 + 80 + 60
     assert run.frames["transplants"].correct.notna().all() and len(run.frames["transplants"]) == 2 * 3 * 3 * 40
@@ -104,7 +108,7 @@ def test_the_thoughts_that_were_never_closed_are_graded(run):
 def test_the_stated_differences_have_their_verdict(run, baseline):
     d = run.tables["accuracy_differences"].set_index(["condition", "baseline"]).loc["forced", baseline]
     assert d.verdict == "different"
-    assert "by {} points ({} to {})".format(*(spelt(-x, "percent") for x in (d.difference, d.high, d.low))) in FINDINGS
+    assert f"by {points(-d.difference, -d.high, -d.low)}" in FINDINGS
 
 
 def test_the_other_findings(run, out):
@@ -123,8 +127,8 @@ def test_the_other_findings(run, out):
 
 def test_the_findings_give_the_second_samples(run):
     later = run.tables["accuracy_later_samples"].set_index(["condition", "baseline"]).loc["forced", "none"]
-    gap = (spelt(-x, "percent") for x in (later.difference, later.high, later.low))
-    assert "on those alone it is {} points ({} to {})".format(*gap) in FINDINGS and f"p = {later.p:.3f}" in FINDINGS
+    gap = points(-later.difference, -later.high, -later.low)
+    assert f"on those alone it is {gap}" in FINDINGS and f"p = {later.p:.3f}" in FINDINGS
 
     checking = run.tables["checking"].set_index("condition")
     assert checking.estimate["forced"] == checking.estimate["none"] == 0
@@ -150,8 +154,7 @@ def test_the_findings_give_the_transplants(run):
     stated = run.tables["transplant_leaks"].set_index("arm").answer_in_prompt
     assert f"{stated['stripped']} of the 80 stripped traces" in FINDINGS and stated["masked"] == 0
     (gain,) = run.tables["transplant_gain_right"].query("verdict == 'different'").itertuples()
-    points = (spelt(value, "percent") for value in (gain.difference, gain.low, gain.high))
-    assert "gains {} points ({} to {})".format(*points) in FINDINGS
+    assert f"gains {points(gain.difference, gain.low, gain.high)}" in FINDINGS
     unanswered = run.tables["transplant_unanswered"].set_index("recipient").estimate["smollm2-135m"]
     assert f"no answer in {spelt(unanswered, 'percent')}% of its replies" in FINDINGS
 
@@ -170,9 +173,6 @@ def test_the_findings_give_the_ablations_interventions_closed_thoughts_and_echo(
     checks = run.frames["ablations"].groupby("ablation").checks.sum()
     assert f"in the prompt, {checks['tool described']} of 24 plain replies" in FINDINGS
     assert f"for thinking, {checks['switch on']} of 24 scratchpads" in FINDINGS
-
-    def points(*values):
-        return "{} points ({} to {})".format(*(spelt(value, "percent") for value in values))
 
     for row in run.tables["faithfulness"].query("measure == 'mistake_effect'").itertuples():
         assert points(row.estimate, row.low, row.high) in FINDINGS
